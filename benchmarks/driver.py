@@ -1,0 +1,66 @@
+"""Start the real server and a real browser, for the browser tests and benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, ConsoleMessage, Page, ViewportSize, sync_playwright
+
+LAPTOP: ViewportSize = {"width": 1366, "height": 768}
+PHONE: ViewportSize = {"width": 390, "height": 844}
+FEWSIGHT = (sys.executable, "-c", "from dashboard.cli import app; app()", "--port")
+
+
+@contextmanager
+def serving(
+    command: Sequence[str] = FEWSIGHT, env: Mapping[str, str] = {}, cwd: Path | None = None
+) -> Iterator[str]:
+    """Run `command` with a free port as its last argument; yield its address once it listens."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    process = subprocess.Popen([*command, str(port)], env={**os.environ, **env}, cwd=cwd)
+    try:
+        while not _listening(port):
+            if process.poll() is not None:
+                raise RuntimeError(f"{command} ended with status {process.returncode}")
+            time.sleep(0.05)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The Chromium on PATH, or else Playwright's own."""
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+def watch(page: Page, address: str, trouble: list[str]) -> None:
+    """Add to `trouble` each error that the page logs and each request that leaves `address`."""
+
+    def on_console(message: ConsoleMessage) -> None:
+        # On a page other than the first, Streamlit finds its root by trying one level too deep.
+        probing = "/_stcore/" in message.location["url"].removeprefix(f"{address}/_stcore/")
+        if message.type == "error" and not probing:
+            trouble.append(f"{message.text} ({message.location['url']})")
+
+    def on_request(url: str) -> None:
+        if not url.startswith((f"{address}/", "blob:", "data:")):
+            trouble.append(f"request to {url}")
+
+    page.on("console", on_console)
+    page.on("pageerror", lambda error: trouble.append(str(error)))
+    page.on("request", lambda request: on_request(request.url))

@@ -1,0 +1,34 @@
+"""The `fewsight` command: the engine's subcommands, and the dashboard when none is named."""
+
+import socket
+from typing import Annotated
+
+import typer
+
+from engine.cli import app
+
+
+@app.callback(invoke_without_command=True)
+def main(
+    context: typer.Context,
+    host: Annotated[
+        str, typer.Option(help="Address to listen on; 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="Port to listen on.")] = 8501,
+) -> None:
+    """Watch meta-learning at work. With no command, serve the dashboard."""
+    if context.invoked_subcommand:
+        return
+    ipv6 = ":" in host
+    try:
+        family = socket.AF_INET6 if ipv6 else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise typer.BadParameter(
+            f"cannot listen on {host}, port {port}: {error.strerror}", param_hint="--host / --port"
+        ) from None
+
+    from dashboard.server import serve  # Streamlit is slow to import, and only serving needs it.
+
+    typer.echo(f"Fewsight is at http://{f'[{host}]' if ipv6 else host}:{port}  (Ctrl+C stops it)")
+    serve(host, port)

@@ -1,0 +1,1 @@
+"""Browser components. The JavaScript in web/ handles pointers and paints, and never predicts."""

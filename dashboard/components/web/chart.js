@@ -1,0 +1,78 @@
+// One Plotly figure that lives as long as its component, in the page's light or dark theme.
+
+const NARROWEST_PANEL = 230;
+
+// Streamlit's own charts also set window.Plotly, so ours is captured as soon as it loads.
+export const Plotly = await new Promise((resolve, onerror) => {
+  const src = new URL("../vendor/plotly.min.js", import.meta.url);
+  const onload = () => resolve(window.Plotly);
+  document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
+});
+
+export class Chart {
+  /** `element` gets its size from CSS. `config` is Plotly's; by default the chart is inert. */
+  constructor(element, config = { staticPlot: true }) {
+    this.element = element;
+    this.config = config;
+    this.observer = new ResizeObserver(([{ contentRect }]) => {
+      const changed = this.size?.width !== contentRect.width || this.size?.height !== contentRect.height;
+      this.size = contentRect;
+      if (changed && this.figure && contentRect.width) this.draw(this.figure, this.frame);
+    });
+    this.observer.observe(element);
+  }
+
+  /** Paint `figure`, with its Plotly frame number `frame` applied if it has frames. */
+  draw(figure, frame) {
+    Object.assign(this, { figure, frame });
+    this.size ??= this.element.getBoundingClientRect();
+    const { data, layout } = this.shown();
+    // Handles are drawn by the point editor, which must not wait for the server.
+    const painted = data.filter((trace) => !trace.meta?.handles);
+    Plotly.react(this.element, painted, layout, this.config);
+    this.element.dispatchEvent(new CustomEvent("painted", { bubbles: true }));
+  }
+
+  /** The figure as it stands on the screen: one frame, themed and sized. */
+  shown() {
+    const frame = this.figure.frames?.[this.frame];
+    const data = this.figure.data.map((trace) => ({ ...trace }));
+    frame?.traces.forEach((index, i) => Object.assign(data[index], frame.data[i]));
+    const layout = structuredClone({ ...this.figure.layout, ...frame?.layout });
+    const { width, height } = this.size;
+    const color = this.colour("text");
+    layout.font = { ...layout.font, color, family: getComputedStyle(this.element).fontFamily };
+    for (const trace of data.filter((trace) => trace.meta?.ink)) {
+      trace.line = { ...trace.line, color };
+      trace.marker = { ...trace.marker, color };
+    }
+    if (layout.grid && width / layout.grid.columns < NARROWEST_PANEL) {
+      const count = Object.keys(layout).filter((key) => key.startsWith("xaxis")).length;
+      layout.grid.columns = count > 3 ? 2 : 1;
+      layout.grid.rows = Math.ceil(count / layout.grid.columns);
+    }
+    return { data, layout: { ...layout, width, height } };
+  }
+
+  /** A colour of the current theme: "text", "background", "primary"... */
+  colour(name) {
+    return getComputedStyle(this.element).getPropertyValue(`--st-${name}-color`).trim();
+  }
+
+  /** Each subplot's box in pixels, with conversions between pixels and data. */
+  panels() {
+    return Object.values(this.element._fullLayout?._plots ?? {}).map(({ xaxis, yaxis }) => ({
+      left: xaxis._offset,
+      top: yaxis._offset,
+      width: xaxis._length,
+      height: yaxis._length,
+      toPixel: ([x, y]) => [xaxis._offset + xaxis.d2p(x), yaxis._offset + yaxis.d2p(y)],
+      toData: ([x, y]) => [xaxis.p2d(x - xaxis._offset), yaxis.p2d(y - yaxis._offset)],
+    }));
+  }
+
+  destroy() {
+    this.observer.disconnect();
+    Plotly.purge(this.element);
+  }
+}

@@ -1,0 +1,67 @@
+// Saves what a chart shows as PNG, SVG or CSV, without asking the server.
+
+import { Plotly } from "./chart.js";
+import { button, html, icon } from "./dom.js";
+
+const LEGEND_HEIGHT = 44;
+
+/** A group of download buttons. `csv` turns the shown figure into rows; pass null for none. */
+export function exportButtons(chart, filename, csv = seriesRows) {
+  const formats = ["png", "svg"].map((format) =>
+    button(null, format.toUpperCase(), `Save the chart as ${format.toUpperCase()}`, () =>
+      saveImage(chart, filename, format),
+    ),
+  );
+  const saveTable = () => saveCsv(csv(chart.shown()), filename);
+  if (csv) formats.push(button(null, "CSV", "Save the numbers behind the chart", saveTable));
+  return html("div", { class: "fs-export" }, icon("download"), ...formats);
+}
+
+function saveImage(chart, filename, format) {
+  const { data, layout } = chart.shown();
+  const background = chart.colour("background");
+  // Away from the page, the picture needs its own legend and an opaque ground.
+  Object.assign(layout, {
+    paper_bgcolor: background,
+    plot_bgcolor: background,
+    showlegend: true,
+    legend: { orientation: "h", x: 0.5, xanchor: "center", yref: "container", y: 0.99 },
+    margin: { ...layout.margin, t: layout.margin.t + LEGEND_HEIGHT },
+  });
+  const scale = format === "png" ? 2 : 1;
+  Plotly.downloadImage({ data, layout }, { format, filename, width: 1200, height: 675, scale });
+}
+
+/** The values of a Plotly array, which may be packed as base64 float32. */
+export function values(array) {
+  if (!array.bdata) return array;
+  const bytes = Uint8Array.from(atob(array.bdata), (character) => character.charCodeAt(0));
+  return [...new Float32Array(bytes.buffer)];
+}
+
+/** One row a point. A trace with several `meta.series` names holds that many equal parts. */
+function seriesRows({ data }) {
+  const parts = new Map();
+  for (const trace of data.filter((trace) => trace.meta?.series)) {
+    const [x, y] = [values(trace.x), values(trace.y)];
+    const length = x.length / trace.meta.series.length;
+    trace.meta.series.forEach((name, part) => {
+      const rows = x.map((_, i) => [name, x[i], y[i]]).slice(part * length, (part + 1) * length);
+      parts.set(name, rows.filter((row) => !Number.isNaN(row[1])).sort((a, b) => a[1] - b[1]));
+    });
+  }
+  return [["series", "x", "y"], ...[...parts.values()].flat()];
+}
+
+function cell(value) {
+  if (typeof value === "number") return Number(value.toPrecision(7));
+  // A leading apostrophe keeps a spreadsheet from running text as a formula.
+  return `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
+}
+
+function saveCsv(rows, filename) {
+  const text = rows.map((row) => `${row.map(cell).join(",")}\n`).join("");
+  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+  html("a", { href, download: `${filename}.csv` }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,0 +1,64 @@
+"""What every page shares: the page list, the logo, the style sheet and the way failures read."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard.text import plain
+from engine.errors import FewsightError
+
+WEB = Path(__file__).parent / "components" / "web"
+
+# A module of dashboard.views with a `show()`, which is also its address; then title and icon.
+PAGES = [
+    ("curves", "Curves", "line_curve"),
+]
+
+
+@cache
+def preload() -> Future:
+    """Import PyTorch and the first page while the browser is still fetching Streamlit."""
+    return ThreadPoolExecutor(1).submit(import_module, f"dashboard.views.{PAGES[0][0]}")
+
+
+def page(module: str) -> st.Page:
+    """A page by its module's name, for `st.switch_page` and `st.page_link`."""
+    title, icon = next(entry[1:] for entry in PAGES if entry[0] == module)
+    return st.Page(
+        partial(_show, module),
+        title=title,
+        icon=f":material/{icon}:",
+        url_path=module,
+        default=module == PAGES[0][0],
+    )
+
+
+def main() -> None:
+    """Draw the frame and the page that the address names."""
+    current = st.navigation([page(module) for module, *_ in PAGES], position="top")
+    st.set_page_config(f"{current.title} · Fewsight", WEB / "icon.svg", layout="wide")
+    st.logo(WEB / "logo.svg", size="large")
+    st.html(WEB / "shell.css")
+    current.run()
+
+
+def explain(error: Exception) -> bool:
+    """Show a failure as a sentence. The traceback goes to the server's log only."""
+    if isinstance(error, FewsightError):
+        st.error(plain(str(error)), icon=":material/error:")
+    else:
+        st.error(
+            f"This page stopped on an unexpected {type(error).__name__}. Reload it to carry on; "
+            "the terminal that runs Fewsight has the details.",
+            icon=":material/error:",
+        )
+    return True
+
+
+def _show(module: str) -> None:
+    # Two threads that import PyTorch at once can each see it half initialised.
+    preload().exception()
+    import_module(f"dashboard.views.{module}").show()

@@ -1,0 +1,1 @@
+"""One module a page: widgets and layout only."""

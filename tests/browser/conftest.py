@@ -1,0 +1,50 @@
+"""One server and one Chromium for all browser tests, and pages that watch for trouble."""
+
+import pytest
+
+from benchmarks import driver
+
+
+@pytest.fixture(scope="session")
+def server_home(tmp_path_factory):
+    """The server's FEWSIGHT_HOME."""
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="session")
+def server(server_home):
+    """The address of a running `fewsight`."""
+    with driver.serving(env={"FEWSIGHT_HOME": str(server_home)}) as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with driver.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_page(browser, server):
+    """Opens pages, with Playwright's context options; `page.goto("/classify")` is relative.
+
+    The test fails if a page logs an error or asks another host for anything.
+    """
+    contexts, trouble = [], []
+
+    def open_page(base_url=server, **options):
+        context = browser.new_context(base_url=base_url, **{"viewport": driver.LAPTOP, **options})
+        contexts.append(context)
+        page = context.new_page()
+        driver.watch(page, base_url, trouble)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert trouble == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
