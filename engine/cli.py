@@ -1,0 +1,28 @@
+"""The command line, without the dashboard: `python -m engine`, and the core of `fewsight`."""
+
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from engine.commands.bench import bench
+from engine.commands.models import models
+from engine.commands.predict import predict
+from engine.commands.train import train
+from engine.data.commands import app as data
+from engine.errors import FewsightError
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except FewsightError as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(1) from None
+
+
+app = typer.Typer(cls=_Commands, add_completion=False, pretty_exceptions_enable=False)
+for command in (models, predict, train, bench):
+    app.command()(command)
+app.add_typer(data, name="data")

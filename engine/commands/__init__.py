@@ -1,0 +1,1 @@
+"""The subcommands of `fewsight`. Each imports torch only when it runs."""

@@ -1,0 +1,27 @@
+"""`fewsight predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.commands.terminal import Device
+
+
+def predict(
+    model: Annotated[str, typer.Argument(help="family/learner, or a model's folder.")],
+    support: Annotated[Path, typer.Option(help="A table of x and y, or a folder per class.")],
+    query: Annotated[Path, typer.Option(help="A table of x, or images.")],
+    steps: Annotated[int | None, typer.Option(help="Adaptation steps.")] = None,
+    device: Device = None,
+) -> None:
+    """Adapt a model to a few examples, and print its predictions as CSV."""
+    from engine import load
+    from engine.encoding import ENCODINGS
+
+    loaded = load(model, device=device)
+    encoding = ENCODINGS[loaded.family.kind]
+    adapted = loaded.adapt(*encoding.read_support(loaded.family, support), steps)
+    table = adapted.encoding.answer_file(adapted.predict, query)
+    table.to_csv(sys.stdout, index=False, float_format="%.7g", lineterminator="\n")

@@ -1,0 +1,36 @@
+"""Options and output that the commands share."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or mps.", show_default="auto")]
+Ship = Annotated[bool, typer.Option("--ship", help="Write into pretrained/ (for maintainers).")]
+
+
+def progress_bar(*, hidden: bool = False) -> Progress:
+    """On standard error, and only on a terminal, so that output can be piped."""
+    console = Console(stderr=True)
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=hidden or not console.is_terminal,
+    )
+
+
+def print_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    console = Console(markup=False, highlight=False)
+    # A pipe has no width to fit, and a name that is cut short cannot be copied.
+    console.width = console.width if console.is_terminal else 1000
+    console.print(table)

@@ -1,0 +1,67 @@
+"""What every encoding does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from engine.errors import FewsightError
+from engine.learners.base import Predictor
+from engine.tasks.episode import Examples
+from engine.tasks.family import Family
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_SUPPORT = 1000
+LARGEST_VALUE = 1e6  # float32 cannot square much more than this and sum it
+
+
+class Encoding(ABC):
+    """One user's support set as a batch of one task, and the way back from its predictors."""
+
+    support: Examples
+
+    def __init__(self, family: Family, x: Any, y: Any, device: torch.device) -> None:
+        self.family, self.device = family, device
+
+    @abstractmethod
+    def predict(self, predictor: Predictor, x: Any) -> Any:
+        """The predictor's answer at the user's inputs, in the user's terms."""
+
+    @classmethod
+    @abstractmethod
+    def read_support(cls, family: Family, path: Path) -> tuple[Any, Any]:
+        """The inputs and targets in a user's file or folder."""
+
+    @abstractmethod
+    def answer_file(self, predict: Callable[[Any], Any], path: Path) -> "pd.DataFrame":
+        """A row of predictions for each query in a user's file or folder."""
+
+
+def check_sizes(inputs: int, targets: int) -> None:
+    if inputs != targets:
+        raise FewsightError(f"The support set has {inputs} inputs but {targets} targets.")
+    if inputs > MOST_SUPPORT:
+        raise FewsightError(f"The support set has {inputs} examples; the limit is {MOST_SUPPORT}.")
+
+
+def numbers(values: Any, name: str, columns: int) -> np.ndarray:
+    """Finite numbers as [rows, columns]. With one column, a flat list or a scalar will do."""
+    try:
+        array = np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan)
+    except (TypeError, ValueError) as error:
+        raise FewsightError(f"{name} must hold only numbers ({error}).") from None
+    if array.size == 0 or (columns == 1 and array.ndim < 2):
+        array = array.reshape(-1, columns)
+    if array.ndim != 2 or array.shape[1] != columns:
+        wanted = "one number" if columns == 1 else f"{columns} numbers"
+        raise FewsightError(f"{name} must have {wanted} per example; its shape is {array.shape}.")
+    if len(rows := np.nonzero(~np.isfinite(array))[0]):
+        raise FewsightError(f"{name} has a missing, NaN or infinite value at index {rows[0]}.")
+    if len(rows := np.nonzero(np.abs(array) > LARGEST_VALUE)[0]):
+        raise FewsightError(f"{name} has a value beyond ±{LARGEST_VALUE:,.0f} at index {rows[0]}.")
+    return array

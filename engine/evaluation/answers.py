@@ -1,0 +1,63 @@
+"""What a model says about one curve, step by step, in the form that a chart needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from engine.model import Adapted, Model
+
+
+@dataclass(frozen=True)
+class Question:
+    """The same for every model that is compared."""
+
+    x: np.ndarray
+    y: np.ndarray
+    noise: float
+    grid: np.ndarray  # where to predict
+    truth: np.ndarray | None  # on the grid; NaN where it is unknown
+    scored: tuple[float, float]  # the range of x over which the truth is compared
+    levels: tuple[float, ...] = ()
+    observed: bool = True
+    samples: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    mean: np.ndarray
+    bands: dict[float, tuple[np.ndarray, np.ndarray]]  # empty for a model with no uncertainty
+    samples: np.ndarray | None  # [functions, grid]
+    error: float | None  # mean squared: from the truth, or else from the points, if there are any
+
+
+def answers(model: Model, question: Question, steps: Sequence[int]) -> list[Answer]:
+    """The answer after each of `steps`, which rise. A model that has finished keeps its last."""
+    trace = model.trace(question.x, question.y, steps[-1], noise=question.noise)
+    path = list(islice(trace, steps[-1] + 1))
+    reached = [min(step, len(path) - 1) for step in steps]
+    found = {step: _answer(path[step], question) for step in set(reached)}
+    return [found[step] for step in reached]
+
+
+def _answer(adapted: Adapted, question: Question) -> Answer:
+    prediction = adapted.predict(question.grid)
+    bands = {}
+    if question.levels and prediction.has_uncertainty:
+        tails = [(1 + side * level) / 2 for level in question.levels for side in (-1, 1)]
+        edges = prediction.quantiles(tails, question.observed)
+        bands = dict(zip(question.levels, zip(edges[::2], edges[1::2], strict=True), strict=True))
+    samples = prediction.samples if question.samples else None
+    return Answer(prediction.mean, bands, samples, _error(adapted, prediction.mean, question))
+
+
+def _error(adapted: Adapted, mean: np.ndarray, question: Question) -> float | None:
+    if question.truth is not None:
+        low, high = question.scored
+        scored = (low <= question.grid) & (question.grid <= high) & ~np.isnan(question.truth)
+        if scored.any():
+            return float(np.square(mean - question.truth)[scored].mean())
+    if len(question.x):
+        return float(np.square(adapted.predict(question.x).mean - question.y).mean())
+    return None

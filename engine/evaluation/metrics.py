@@ -1,0 +1,66 @@
+"""Each episode's scores."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from torch import Tensor
+
+from engine.learners.base import MixturePredictor, Predictor
+from engine.tasks.curves import CurveFamily
+from engine.tasks.episode import Examples
+from engine.tasks.family import Family
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    better: Literal["lower", "higher", "nominal"]
+
+
+METRICS = {
+    "mse": Metric("Mean squared error", "lower"),
+    "accuracy": Metric("Accuracy", "higher"),
+    "log_likelihood": Metric("Log-likelihood", "higher"),
+    "coverage": Metric("95% coverage", "nominal"),
+    "width": Metric("95% width", "lower"),
+    "diverged": Metric("Diverged", "lower"),
+}
+
+
+def headline(family: Family) -> str:
+    return "mse" if isinstance(family, CurveFamily) else "accuracy"
+
+
+def episode_scores(predictor: Predictor, query: Examples, family: Family) -> dict[str, Tensor]:
+    """Each metric that applies, averaged over an episode's queries: [tasks]."""
+    if isinstance(family, CurveFamily):
+        return _value_scores(predictor, query, family)
+    logits = predictor.outputs(query.x)
+    # Tied classes share the credit, so that the order of the classes cannot earn any.
+    best = logits == logits.amax(-1, keepdim=True)
+    return {
+        "accuracy": query.average((best * query.y).sum(-1) / best.sum(-1).clamp_min(1)),
+        "log_likelihood": -family.space.loss(logits, query),
+    }
+
+
+def _value_scores(predictor: Predictor, query: Examples, family: CurveFamily) -> dict[str, Tensor]:
+    y, mixture = query.y[..., 0], predictor.distribution(query.x)
+    if mixture is not None and isinstance(predictor, MixturePredictor):
+        mean = mixture.mean
+    else:
+        mean = predictor.outputs(query.x)[..., 0]
+    error = query.average((mean - y).square())
+    # Diverged: typically off by more than the whole range that the family's curves span.
+    height = family.y_range[1] - family.y_range[0]
+    scores = {"mse": error, "diverged": (~(error <= height**2)).to(error)}
+    if mixture is not None:
+        lower, upper = mixture.quantiles(((1 - LEVEL) / 2, (1 + LEVEL) / 2))
+        scores |= {
+            "log_likelihood": query.average(mixture.log_prob(y)),
+            "coverage": query.average((lower <= y) & (y <= upper)),
+            "width": query.average(upper - lower),
+        }
+    return scores

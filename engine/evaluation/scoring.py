@@ -1,0 +1,62 @@
+"""Running a learner over a benchmark's episodes."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from engine.card import Validation
+from engine.evaluation.benchmarks import benchmarks
+from engine.evaluation.metrics import episode_scores, headline
+from engine.learners.base import Learner
+from engine.settings import Settings
+from engine.tasks.episode import Episodes, each, in_chunks
+
+VALIDATION_TASKS = 200
+
+
+class Score(Settings):
+    """A metric over all episodes. None is dropped, so one that overflowed leaves no mean."""
+
+    mean: float | None
+    margin: float | None  # half the width of the 95% interval of the mean, over tasks
+    median: float | None
+
+    @classmethod
+    def of(cls, values: Tensor) -> Self:
+        values = values.double()
+        margin = 1.96 * values.std() / math.sqrt(len(values))
+        median = values.nan_to_num(math.inf, math.inf, -math.inf).median()
+        return cls(mean=_stored(values.mean()), margin=_stored(margin), median=_stored(median))
+
+
+def _stored(value: Tensor) -> float | None:
+    return float(f"{float(value):.6g}") if value.isfinite() else None
+
+
+@torch.no_grad()
+def score(
+    learner: Learner,
+    blocks: Iterable[Episodes],
+    device: torch.device,
+    steps: int | None = None,
+    advance: Callable[[int], None] = lambda tasks: None,
+) -> dict[str, Tensor]:
+    """Every episode's scores, from the same predictor that the pages draw."""
+    parts = []
+    for block in blocks:
+        for episodes in in_chunks(each(lambda tensor: tensor.to(device), block)):
+            predictor = learner.answer(episodes.support, steps)
+            parts.append(episode_scores(predictor, episodes.query, learner.family))
+        advance(len(block.task))
+    return {name: torch.cat([part[name] for part in parts]).cpu() for name in parts[0]}
+
+
+def validate(learner: Learner, device: torch.device) -> Validation:
+    """The score that goes on a model's card."""
+    benchmark, metric = benchmarks(learner.family)[0], headline(learner.family)
+    values = score(learner, benchmark.episodes(VALIDATION_TASKS, "validation"), device)[metric]
+    value = Score.of(values).mean
+    return Validation(benchmark=benchmark.name, metric=metric, tasks=len(values), value=value)

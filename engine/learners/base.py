@@ -1,0 +1,136 @@
+"""A learner turns a support set into a sequence of predictors; a predictor answers queries."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import torch
+from torch import Tensor, nn
+
+from engine.distributions import Mixture
+from engine.errors import FewsightError
+from engine.settings import Settings
+from engine.tasks.episode import Episodes, Examples
+from engine.tasks.family import Family, Kind, stream
+
+SAMPLED_FUNCTIONS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class About:
+    """What pages, the command line and the contract tests know about a learner."""
+
+    name: str
+    title: str
+    group: Literal["Optimisation", "Neural process", "Metric", "Memory", "Reference"]
+    paper: str
+    idea: str  # one sentence
+    rule: str  # the update, in LaTeX
+    use_when: str
+    step: str | None  # what one step means; None for a learner that answers in one pass
+    kinds: tuple[Kind, ...]
+    uncertainty: str | None = None  # where its bands come from
+    example_order_matters: bool = False
+    class_order_matters: bool = False
+    colour: str
+    dash: Literal["solid", "dash", "dot", "dashdot", "longdash"] = "solid"
+
+
+class Predictor(ABC):
+    """Immutable. Inputs are [tasks, points, ...], and no answer depends on another query."""
+
+    @abstractmethod
+    def outputs(self, x: Tensor) -> Tensor:
+        """The point prediction [tasks, points, 1], or the logits [tasks, points, ways]."""
+
+    def distribution(self, x: Tensor) -> Mixture | None:
+        """The predictive distribution of a value, if this predictor has one."""
+        return None
+
+    def samples(self, x: Tensor) -> Tensor | None:
+        """Whole functions that it finds plausible, [tasks, functions, points], if it can say."""
+        return None
+
+
+class MixturePredictor(Predictor):
+    """A predictor whose point prediction is its distribution's mean."""
+
+    @abstractmethod
+    def distribution(self, x: Tensor) -> Mixture: ...
+
+    def outputs(self, x: Tensor) -> Tensor:
+        return self.distribution(x).mean[..., None]
+
+
+class Learner(nn.Module, ABC):
+    """Holds meta-parameters only. Adapting never changes it, so threads can share one.
+
+    Randomness comes in as `draws`: standard normals, [tasks or 1, draws, draw_size].
+    """
+
+    about: ClassVar[About]
+    Options: ClassVar[type[Settings]] = Settings
+    trained: ClassVar[bool] = True  # false if there is nothing for the outer loop to learn
+
+    default_steps = 1
+    draw_size = 0
+    training_draws = 1
+    prediction_draws = 64
+
+    def __init__(self, family: Family, options: Any, generator: torch.Generator) -> None:
+        """`options` is an instance of `Options`; `generator` seeds the initial weights."""
+        super().__init__()
+        self.family = family
+        self.options = options
+
+    @classmethod
+    def supports(cls, family: Family) -> bool:
+        return family.kind in cls.about.kinds
+
+    @abstractmethod
+    def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
+        """Lazily yield the predictor before adapting, those on the way, and the answer."""
+
+    def answer(
+        self, support: Examples, steps: int | None = None, draws: Tensor | None = None
+    ) -> Predictor:
+        """The last predictor, by default after the usual steps and with the usual draws."""
+        steps = self.default_steps if steps is None else steps
+        draws = self.fixed_draws(support) if draws is None else draws
+        return deque(self.adapt(support, steps, draws), maxlen=1)[0]
+
+    def fixed_draws(self, support: Examples) -> Tensor:
+        """The same draws on every call and device, so samples hold still during a drag."""
+        size = (1, self.prediction_draws, self.draw_size)
+        return torch.randn(size, generator=stream("prediction")).to(support.y)
+
+    def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
+        """What training minimises, for each task: [tasks]."""
+        return self.query_loss(self.answer(episodes.support, draws=draws), episodes.query)
+
+    def validation_loss(self, episodes: Episodes) -> Tensor:
+        """What picks the best checkpoint, for each task."""
+        return self.query_loss(self.answer(episodes.support), episodes.query)
+
+    def query_loss(self, predictor: Predictor, query: Examples) -> Tensor:
+        return self.family.space.loss(predictor.outputs(query.x), query)
+
+    def warm_start(self, state: dict[str, Tensor]) -> None:
+        """Copy another model's weights wherever their names and shapes match."""
+        own = self.state_dict()
+        shared = {k: v for k, v in state.items() if k in own and own[k].shape == v.shape}
+        if not shared:
+            raise FewsightError(f"{self.about.name} has no weights in common with its start.")
+        self.load_state_dict(shared, strict=False)
+
+    def tune(self, validation: Episodes) -> None:
+        """Set what is fitted on validation tasks rather than trained, such as a step size."""
+
+    def told_noise(self, noise: float) -> Self:
+        """This learner given the true noise level, which only a reference may use."""
+        return self
+
+    def forward(self, episodes: Episodes, draws: Tensor) -> Tensor:
+        return self.loss(episodes, draws)

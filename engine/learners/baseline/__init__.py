@@ -1,0 +1,1 @@
+"""References that need no meta-training."""

@@ -1,0 +1,63 @@
+"""The Bayes reference: the best that any learner could do on a family's own tasks."""
+
+from dataclasses import replace
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from engine.learners.base import SAMPLED_FUNCTIONS, About, Predictor
+from engine.learners.baseline.kernels import KernelPosterior
+from engine.learners.baseline.quadrature import NODES, QuadraturePosterior
+from engine.learners.process.base import OnePassLearner
+from engine.settings import Settings
+from engine.tasks.episode import Examples, each
+from engine.tasks.family import Family
+from engine.tasks.gaussian import GaussianFamily
+from engine.tasks.linear import LinearFamily
+
+
+class BayesReference(OnePassLearner):
+    """Is told the family and the noise level, but not the task."""
+
+    trained = False
+    prediction_draws = SAMPLED_FUNCTIONS
+    family: LinearFamily | GaussianFamily
+    about = About(
+        name="bayes",
+        title="Bayes reference",
+        group="Reference",
+        paper="Bayes' rule, with the family's own distribution as the prior",
+        idea="Knows the formula behind the family, so no learner can beat it on average.",
+        rule=r"p(y \mid x, S) = \int p(y \mid x, \tau)\, p(\tau \mid S)\, d\tau",
+        use_when="You can write down how your tasks arise. Here it marks the ceiling.",
+        step=None,
+        kinds=("curve",),
+        uncertainty="the posterior over the task's parameters, integrated numerically",
+        colour="#8C6BB1",
+        dash="dashdot",
+    )
+
+    def __init__(
+        self, family: LinearFamily | GaussianFamily, options: Settings, generator: torch.Generator
+    ) -> None:
+        super().__init__(family, options, generator)
+        if isinstance(family, LinearFamily):
+            self.draw_size = NODES * len(family.forms)
+        else:
+            self.draw_size = KernelPosterior.draw_size(family)
+
+    @classmethod
+    def supports(cls, family: Family) -> bool:
+        return isinstance(family, LinearFamily | GaussianFamily)
+
+    def told_noise(self, noise: float) -> Self:
+        return type(self)(replace(self.family, noise=noise), self.options, torch.Generator())
+
+    def condition(self, support: Examples, draws: Tensor) -> Predictor:
+        # Nearly noise-free algebra needs float64, which Apple's GPUs lack.
+        support, draws = each(Tensor.cpu, (support, draws))
+        support = Examples(support.x.double(), support.y.double(), support.mask)
+        if isinstance(self.family, LinearFamily):
+            return QuadraturePosterior(self.family, support, draws.double())
+        return KernelPosterior(self.family, support, draws.double())

@@ -1,0 +1,81 @@
+"""The posterior of a family of sines and lines, by quadrature over a curve's weights.
+
+Without noise the posterior is far narrower than any fixed grid. So the nodes follow the exact
+Gaussian posterior under a broad Gaussian prior, and are reweighted to the family's real prior.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+from engine.distributions import NOISE_FLOOR, Mixture
+from engine.learners.base import MixturePredictor
+from engine.learners.baseline.choice import choose
+from engine.tasks.episode import Examples, each
+from engine.tasks.linear import Form, LinearFamily
+
+NODES = 610  # a Fibonacci number, for the lattice
+OUTSIDE = 1e-9  # prior mass past the family's ranges, so that any drawn points get an answer
+
+
+def _lattice(dimensions: int) -> Tensor:
+    """Evenly spread points of the unit square or interval."""
+    index = torch.arange(NODES, dtype=torch.float64)
+    return (torch.stack([index, index * 377 % NODES], 1)[:, :dimensions] + 0.5) / NODES
+
+
+class QuadraturePosterior(MixturePredictor):
+    def __init__(self, family: LinearFamily, support: Examples, draws: Tensor) -> None:
+        self.family, self.draws = family, draws
+        y = support.y * support.mask[..., None]
+        bases = [form.basis(support.x[..., 0]) * support.mask[..., None] for form in family.forms]
+        self.variance = self._noise_variance(bases, y, support.count())
+        parts = [self._nodes(f, basis, y) for f, basis in zip(family.forms, bases, strict=True)]
+        self.nodes = [nodes for nodes, _ in parts]
+        self.log_weights = torch.cat([weights for _, weights in parts], 1).log_softmax(1)
+
+    def _noise_variance(self, bases: list[Tensor], y: Tensor, count: Tensor) -> Tensor:
+        """The family's, raised only by a misfit that this noise could never produce."""
+        known = max(self.family.noise, NOISE_FLOOR) ** 2
+        misfits = [(y - b @ (b.pinverse() @ y)).square().sum((1, 2)) for b in bases]
+        plausible = known * (count + 7 * (2 * count).sqrt() + 20)  # far in the chi-squared tail
+        excess = (torch.stack(misfits).amin(0) - plausible).clamp_min(0)
+        return (known + excess / (count - 2).clamp_min(1))[:, None, None]
+
+    def _nodes(self, form: Form, basis: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """One form's nodes [tasks, nodes, weights] and their unnormalised log-weights."""
+        ranges = [self.family.parameters[column] for column in self.family.columns(form)]
+        low, high = y.new_tensor([[p.low, p.high] for p in ranges]).T
+        lattice = _lattice(len(ranges))
+        typical = form.weights(low + (high - low) * lattice)
+        centre, width = typical.mean(0), 1.3 * typical.std(0)
+
+        precision = basis.mT @ basis / self.variance + torch.diag(width**-2)
+        root = torch.linalg.cholesky(precision)
+        pull = basis.mT @ y / self.variance + (centre / width**2)[:, None]
+        mean = torch.cholesky_solve(pull, root)
+        normals = torch.special.ndtri(lattice)
+        nodes = (mean + torch.linalg.solve_triangular(root.mT, normals.T, upper=True)).mT
+
+        broad = torch.distributions.Normal(centre, width).log_prob(nodes).sum(-1)
+        prior = torch.logaddexp(form.density(nodes, ranges).log(), broad + math.log(OUTSIDE))
+        misfit = (y - basis @ nodes.mT).square().sum(1) / self.variance[..., 0]
+        proposal = root.diagonal(dim1=1, dim2=2).log().sum(1, keepdim=True) - 0.5 * (
+            normals.square() + math.log(2 * math.pi)
+        ).sum(-1)
+        return nodes, prior - 0.5 * misfit - proposal
+
+    def _curves(self, x: Tensor) -> Tensor:
+        inputs = x[..., 0].cpu().double()
+        pairs = zip(self.nodes, self.family.forms, strict=True)
+        return torch.cat([nodes @ form.basis(inputs).mT for nodes, form in pairs], 1)
+
+    def distribution(self, x: Tensor) -> Mixture:
+        noise = self.variance.sqrt()
+        parts = (self._curves(x), torch.zeros_like(noise), noise, self.log_weights[..., None])
+        return Mixture(*each(lambda part: part.to(x), parts))
+
+    def samples(self, x: Tensor) -> Tensor:
+        chosen = choose(self.log_weights, self.draws)
+        return self._curves(x).take_along_dim(chosen[..., None], 1).to(x)

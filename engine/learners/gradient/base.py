@@ -1,0 +1,88 @@
+"""What MAML, fine-tuning and their relatives have in common."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import ClassVar
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from engine.learners.base import Learner, Predictor
+from engine.learners.gradient.descent import Objective, descend
+from engine.networks.base import Network, Weights
+from engine.networks.mlp import MLP, MLPSettings
+from engine.settings import Settings
+from engine.tasks.episode import Episodes, Examples
+from engine.tasks.family import Family
+
+
+class GradientOptions(Settings):
+    network: MLPSettings = MLPSettings()
+    steps: int = Field(5, ge=1, le=20, description="Inner steps during training")
+    test_steps: int = Field(10, ge=1, le=100, description="Steps when none are asked for")
+    step_size: float = Field(0.01, gt=0, le=100, description="Inner step size, or where it starts")
+    learn_step_sizes: bool = Field(True, description="Learn a step size for each layer")
+    guarded: bool = Field(True, description="Shorten any step that would overshoot")
+
+
+@dataclass(frozen=True)
+class GradientPredictor(Predictor):
+    learner: "GradientLearner"
+    weights: Weights
+    support: Examples
+
+    def outputs(self, x: Tensor) -> Tensor:
+        return self.learner.outputs(self.weights, x, self.support)
+
+
+class GradientLearner(Learner):
+    """Starts from learned weights and descends the support loss."""
+
+    Options = GradientOptions
+    options: GradientOptions
+    second_order: ClassVar[bool] = False
+
+    def __init__(
+        self, family: Family, options: GradientOptions, generator: torch.Generator
+    ) -> None:
+        super().__init__(family, options, generator)
+        self.default_steps = options.test_steps
+        self.network: Network = MLP(options.network, math.prod(family.input_shape), 1, generator)
+        # Logarithms keep step sizes positive and let them span orders of magnitude.
+        self.log_rates = nn.ParameterDict()
+        for name in self.network.initial:
+            start = torch.tensor(math.log(options.step_size))
+            self.log_rates[name] = nn.Parameter(start, requires_grad=options.learn_step_sizes)
+
+    def rates(self) -> Weights:
+        return {name: value.exp() for name, value in self.log_rates.items()}
+
+    def outputs(self, weights: Weights, x: Tensor, support: Examples) -> Tensor:
+        return self.family.space.restrict(self.network(weights, x), support)
+
+    def objective(self, examples: Examples) -> Objective:
+        """The loss on `examples` as a function of the weights."""
+        return lambda w: self.family.space.loss(self.outputs(w, examples.x, examples), examples)
+
+    def path(self, start: Weights, support: Examples, steps: int) -> Iterator[Weights]:
+        """The weights at the start and after each step."""
+        yield start
+        descent = descend(
+            self.objective(support),
+            start,
+            self.rates(),
+            second_order=self.second_order,
+            guarded=self.options.guarded,
+        )
+        yield from islice(descent, steps)
+
+    def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
+        for weights in self.path(self.network.start(support), support, steps):
+            yield GradientPredictor(self, weights, support)
+
+    def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
+        predictor = self.answer(episodes.support, self.options.steps, draws)
+        return self.query_loss(predictor, episodes.query)

@@ -1,0 +1,78 @@
+"""The rivals that do no meta-learning: fine-tuning, and training from scratch."""
+
+import math
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from engine.learners.base import About
+from engine.learners.gradient.base import GradientLearner
+from engine.tasks.episode import Episodes
+
+
+class FineTune(GradientLearner):
+    """Pretrains on all tasks pooled together, then has its step sizes tuned."""
+
+    about = About(
+        name="finetune",
+        title="Fine-tuning",
+        group="Optimisation",
+        paper="The pretraining baseline of Finn, Abbeel and Levine (2017)",
+        idea="Pretrains one network on all tasks pooled, then takes gradient steps on a new one.",
+        rule=r"\theta = \arg\min_\theta \sum_i L_i(\theta), \quad"
+        r"\phi \leftarrow \phi - \alpha \nabla_\phi L^{\text{support}}(\phi)",
+        use_when="Tasks share features more than they differ, or new tasks bring plenty of data.",
+        step="one gradient step on the support set",
+        kinds=("curve",),
+        colour="#D55E00",
+    )
+
+    def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
+        pooled = episodes.support.joined(episodes.query)
+        return self.objective(pooled)(self.network.start(pooled))
+
+    def validation_loss(self, episodes: Episodes) -> Tensor:
+        return self.loss(episodes, self.fixed_draws(episodes.support))
+
+    def tune(self, validation: Episodes) -> None:
+        self.search_step_sizes(validation)
+        super().tune(validation)
+
+    def search_step_sizes(self, validation: Episodes) -> None:
+        """Search a common step size, then one for each layer: the freedom that MAML has."""
+
+        def score() -> float:
+            predictor = self.answer(validation.support)
+            return float(self.query_loss(predictor, validation.query).mean().nan_to_num(math.inf))
+
+        rates = list(self.log_rates.values())
+        best = score()
+        for factor in (4, 2):
+            for group in (rates, *([rate] for rate in rates)):
+                for shift in (math.log(factor), -math.log(factor)):
+                    for _ in range(5):
+                        torch._foreach_add_(group, shift)
+                        if (trial := score()) >= best:
+                            torch._foreach_sub_(group, shift)
+                            break
+                        best = trial
+
+
+class Scratch(FineTune):
+    """Fine-tuning without the pretraining."""
+
+    trained = False
+    about = replace(
+        FineTune.about,
+        name="scratch",
+        title="From scratch",
+        group="Reference",
+        paper="The random-start baseline of Finn and Levine (2018)",
+        idea="Trains a randomly initialised network on the support set and nothing else.",
+        rule=r"\phi \leftarrow \phi - \alpha \nabla_\phi L^{\text{support}}(\phi),"
+        r"\quad \phi_0 \text{ random}",
+        use_when="There are no related tasks to learn from.",
+        colour="#A6761D",
+        dash="dot",
+    )

@@ -1,0 +1,1 @@
+"""Neural processes: learners that adapt in one forward pass."""

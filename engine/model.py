@@ -1,0 +1,95 @@
+"""A stored model as users meet it: lists or arrays in, NumPy out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from os import PathLike
+from typing import Any, Self
+
+import torch
+
+from engine import store
+from engine.card import Card
+from engine.device import choose_device
+from engine.encoding import ENCODINGS
+from engine.encoding.base import Encoding
+from engine.errors import FewsightError
+from engine.learners.base import Learner, Predictor
+from engine.tasks.family import Family
+
+MOST_STEPS = 10_000
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """A model that has seen one support set. It answers any number of queries."""
+
+    predictor: Predictor
+    encoding: Encoding
+
+    def predict(self, x: Any) -> Any:
+        """Values have `mean`, `std` and `interval`; classes have `labels` and `probabilities`."""
+        with torch.no_grad():
+            return self.encoding.predict(self.predictor, x)
+
+
+@dataclass(frozen=True)
+class Model:
+    """Never changed by adapting, so one instance can serve many threads."""
+
+    card: Card
+    learner: Learner
+    device: torch.device
+
+    @classmethod
+    def load(cls, name: str | PathLike[str], *, device: str | None = None) -> Self:
+        folder = store.locate(name)
+        card, state = store.read(folder)
+        learner = card.recipe.build()
+        # A shared file may hold more than this learner uses.
+        expected = learner.state_dict()
+        for key, value in expected.items():
+            if key not in state or state[key].shape != value.shape:
+                raise FewsightError(f"The weights in {folder} do not fit its card, at {key}.")
+        learner.load_state_dict({key: state[key] for key in expected})
+        chosen = choose_device(device)
+        return cls(card, learner.to(chosen).eval().requires_grad_(False), chosen)
+
+    @property
+    def name(self) -> str:
+        return self.card.name
+
+    @property
+    def family(self) -> Family:
+        return self.learner.family
+
+    def adapt(
+        self, x: Any, y: Any, steps: int | None = None, *, noise: float | None = None
+    ) -> Adapted:
+        """Learn from a support set. `noise`, the true noise level, is for the Bayes reference."""
+        learner, encoding, steps = self._prepare(x, y, steps, noise)
+        with torch.no_grad():
+            return Adapted(learner.answer(encoding.support, steps), encoding)
+
+    @torch.no_grad()
+    def trace(
+        self, x: Any, y: Any, steps: int | None = None, *, noise: float | None = None
+    ) -> Iterator[Adapted]:
+        """Like `adapt`, but yield the model before adapting and after each step."""
+        learner, encoding, steps = self._prepare(x, y, steps, noise)
+        support = encoding.support
+        for predictor in learner.adapt(support, steps, learner.fixed_draws(support)):
+            yield Adapted(predictor, encoding)
+
+    def _prepare(
+        self, x: Any, y: Any, steps: int | None, noise: float | None
+    ) -> tuple[Learner, Encoding, int]:
+        steps = self.learner.default_steps if steps is None else steps
+        if not isinstance(steps, Integral) or not 0 <= steps <= MOST_STEPS:
+            raise FewsightError(
+                f"steps must be a whole number from 0 to {MOST_STEPS}, not {steps}."
+            )
+        if noise is not None and not 0 <= noise < float("inf"):
+            raise FewsightError(f"noise must be a standard deviation of 0 or more, not {noise}.")
+        learner = self.learner if noise is None else self.learner.told_noise(noise)
+        return learner, ENCODINGS[self.family.kind](self.family, x, y, self.device), int(steps)

@@ -1,0 +1,78 @@
+"""Multilayer perceptrons."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn import functional
+
+from engine.networks.base import Network, Weights, dense
+from engine.settings import Settings
+
+
+class MLPSettings(Settings):
+    kind: Literal["mlp"] = "mlp"
+    hidden: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = Field(
+        (40, 40), min_length=1, max_length=8, description="Width of each hidden layer"
+    )
+    activation: Literal["relu", "silu"] = "silu"
+    context: int = Field(10, ge=0, le=256, description="Extra inputs that adapt like weights")
+    input_gain: float = Field(1.0, gt=0, description="Inputs are multiplied by this")
+    output_gain: float = Field(1.0, gt=0, description="Outputs are multiplied by this")
+    initial_std: float | None = Field(
+        None, gt=0, description="Truncated-normal weights and zero biases, in place of fan-in's"
+    )
+
+
+class MLP(Network):
+    def __init__(
+        self, settings: MLPSettings, inputs: int, outputs: int, generator: torch.Generator
+    ) -> None:
+        super().__init__()
+        self.settings = settings
+        self.layers = [f"layer{index}" for index in range(len(settings.hidden))]
+        self.initial = nn.ParameterDict()
+        sizes = pairwise([inputs + settings.context, *settings.hidden, outputs])
+        for layer, (fan_in, fan_out) in zip([*self.layers, "head"], sizes, strict=True):
+            weight, bias = torch.empty(fan_in, fan_out), torch.zeros(1, fan_out)
+            std = settings.initial_std or math.sqrt((1 if layer == "head" else 2) / fan_in)
+            nn.init.trunc_normal_(weight, std=std, a=-2 * std, b=2 * std, generator=generator)
+            if layer == "layer0" and settings.initial_std is None:
+                bias.uniform_(-1, 1, generator=generator)  # spreads the bends along the input
+            self.initial[f"{layer}_weight"], self.initial[f"{layer}_bias"] = weight, bias
+        if settings.context:
+            self.initial["context"] = torch.zeros(1, settings.context)
+
+    def features(self, weights: Weights, x: Tensor) -> Tensor:
+        hidden = x.flatten(2) * self.settings.input_gain
+        if "context" in weights:
+            hidden = torch.cat([hidden, weights["context"].expand(-1, x.shape[1], -1)], -1)
+        activation = getattr(functional, self.settings.activation)
+        for layer in self.layers:
+            hidden = activation(dense(weights, layer, hidden))
+        return hidden
+
+    def forward(self, weights: Weights, x: Tensor) -> Tensor:
+        return super().forward(weights, x) * self.settings.output_gain
+
+
+def perceptron(sizes: Sequence[int], generator: torch.Generator) -> nn.Sequential:
+    """An ordinary MLP, for learners that never change its weights when they adapt."""
+    modules: list[nn.Module] = []
+    for fan_in, fan_out in pairwise(sizes):
+        modules += [linear(fan_in, fan_out, generator), nn.SiLU()]
+    return nn.Sequential(*modules[:-1])
+
+
+def linear(fan_in: int, fan_out: int, generator: torch.Generator) -> nn.Linear:
+    """A linear layer that takes nothing from the global random state."""
+    layer = nn.Linear(fan_in, fan_out, device="meta")
+    bound = 1 / math.sqrt(fan_in)
+    weight = torch.empty(fan_out, fan_in).uniform_(-bound, bound, generator=generator)
+    layer.weight = nn.Parameter(weight * math.sqrt(3))  # keeps the variance of its input
+    layer.bias = nn.Parameter(torch.empty(fan_out).uniform_(-bound, bound, generator=generator))
+    return layer

@@ -1,0 +1,20 @@
+"""The recipes of the shipped models."""
+
+from engine.errors import FewsightError
+from engine.learners import learner_named
+from engine.recipes import curves
+from engine.recipes.schema import Recipe, Train, Tune
+
+# A model stands after the one that it starts from.
+SHIPPED_RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (*curves.RECIPES,)}
+
+
+def recipe_for(name: str) -> Recipe:
+    """The shipped recipe of `family/learner[@variant]`, or a plain one for a new pairing."""
+    if name in SHIPPED_RECIPES:
+        return SHIPPED_RECIPES[name]
+    family, slash, learner = name.partition("/")
+    if not slash or "@" in learner:
+        raise FewsightError(f"No recipe is called {name!r}. Name one like sinusoid/maml.")
+    stages = (Train(), Tune()) if learner_named(learner).trained else (Tune(),)
+    return Recipe.checked({"family": family, "learner": learner, "stages": stages})

@@ -1,0 +1,97 @@
+"""A recipe says everything about how a model is made."""
+
+import hashlib
+import json
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from engine.learners import learner_named
+from engine.learners.base import Learner
+from engine.settings import Settings
+from engine.tasks import family_named
+from engine.tasks.episode import Shape
+from engine.tasks.family import Family, stream
+
+# Raise this when a change to the engine makes old recipes train different weights.
+REVISION = 1
+VARIANT = r"^[a-z0-9][a-z0-9_-]{0,39}$"
+
+
+class Train(Settings):
+    """A stage that minimises the learner's loss with AdamW."""
+
+    kind: Literal["train"] = "train"
+    iterations: int = Field(10_000, ge=1, le=10_000_000, description="Outer steps")
+    tasks: int = Field(25, ge=1, le=4096, description="Tasks in a meta-batch")
+    shape: Shape = Shape(shots=(1, 10))
+    learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's peak learning rate")
+    schedule: Literal["cosine", "constant"] = "cosine"
+    clip: float | None = Field(10.0, gt=0, description="Largest norm of a meta-gradient")
+    weight_decay: float = Field(0.0, ge=0, le=1, description="Applied to matrices only")
+    chunk: int | None = Field(None, ge=1, description="Tasks at a time on a CPU, to fit its cache")
+    precision: Literal["float32", "bfloat16"] = "float32"
+    validations: int = Field(10, ge=0, le=1000, description="Checkpoints to pick from; 0: the last")
+    validation_tasks: int = Field(400, ge=1, le=100_000)
+    validation_shape: Shape | None = None  # the training shape unless given
+
+    @model_validator(mode="after")
+    def _has_queries(self) -> Self:
+        if self.shape.queries[0] < 1:
+            raise ValueError("training needs at least one query in each episode")
+        return self
+
+
+class Tune(Settings):
+    """A stage that fits step sizes or error bands on validation tasks."""
+
+    kind: Literal["tune"] = "tune"
+    tasks: int = Field(500, ge=1, le=100_000)
+    shape: Shape = Shape(shots=(1, 10), queries=(20, 20))
+
+
+class Recipe(Settings):
+    family: str
+    learner: str
+    variant: str | None = Field(None, pattern=VARIANT)
+    ranges: dict[str, tuple[float, float]] = {}  # noqa: RUF012
+    options: dict[str, Any] = {}  # noqa: RUF012
+    start_from: str | None = None  # a model whose matching weights are copied first
+    stages: tuple[Annotated[Train | Tune, Field(discriminator="kind")], ...] = ()
+    seed: int = Field(0, ge=0)
+    note: str = ""  # for readers: how this differs from the paper's recipe
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        learner = learner_named(self.learner)
+        if not learner.supports(self.tasks()):
+            raise ValueError(f"{self.learner} does not apply to {self.family}")
+        # Spelling out every option keeps a stored model whole if a default changes later.
+        options = learner.Options.checked(self.options).model_dump(mode="json")
+        object.__setattr__(self, "options", options)
+        return self
+
+    @property
+    def name(self) -> str:
+        return f"{self.family}/{self.learner}" + (f"@{self.variant}" if self.variant else "")
+
+    def tasks(self) -> Family:
+        return family_named(self.family).with_ranges(self.ranges)
+
+    def build(self) -> Learner:
+        """The learner before any training."""
+        learner = learner_named(self.learner)
+        options = learner.Options.checked(self.options)
+        return learner(self.tasks(), options, stream("weights", self.seed))
+
+    def with_training(self, **changes: Any) -> Self:
+        """A copy with some settings of its training stages changed."""
+        stages = [s.changed(**changes) if isinstance(s, Train) else s for s in self.stages]
+        return self.changed(stages=stages)
+
+    def key(self, *inputs: str) -> str:
+        """A hash of all that decides the weights; `inputs` identify starting weights and data."""
+        recipe = self.model_dump(mode="json", exclude={"variant", "note"})
+        return hashlib.sha256(
+            json.dumps([REVISION, recipe, inputs], sort_keys=True).encode()
+        ).hexdigest()

@@ -1,0 +1,34 @@
+"""The base of everything that is validated and stored as JSON."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from engine.errors import FewsightError
+
+
+def explain(error: ValidationError) -> str:
+    """Pydantic's complaints as one line."""
+    complaints = (
+        f"{'.'.join(map(str, item['loc']))}: {item['msg'].removeprefix('Value error, ')}"
+        for item in error.errors()
+    )
+    return "; ".join(complaint.removeprefix(": ") for complaint in complaints)
+
+
+class Settings(BaseModel):
+    """Immutable, and strict about names so that a typo is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, values: dict[str, Any]) -> Self:
+        """Build from a user's values, with an error that a user can read."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise FewsightError(f"Invalid setting. {explain(error)}") from None
+
+    def changed(self, **changes: Any) -> Self:
+        """A validated copy with some fields replaced."""
+        return self.checked(self.model_dump() | changes)

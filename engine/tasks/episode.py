@@ -1,0 +1,95 @@
+"""A batch of few-shot tasks as padded tensors."""
+
+from collections.abc import Callable, Iterator
+from operator import itemgetter
+from typing import Annotated, NamedTuple, Self, TypeVar
+
+import torch
+from pydantic import AfterValidator, Field
+from torch import Tensor
+from torch.utils._pytree import tree_map
+
+from engine.settings import Settings
+
+Tensors = TypeVar("Tensors")
+
+
+def each(function: Callable[[Tensor], Tensor], tensors: Tensors) -> Tensors:
+    """Apply `function` to every tensor in some examples, episodes or a tuple of them."""
+    return tree_map(function, tensors)
+
+
+class Examples(NamedTuple):
+    """Labelled examples. Padding holds any finite values and changes no result."""
+
+    x: Tensor  # [tasks, examples, ...]
+    y: Tensor  # [tasks, examples, 1] for values; one-hot [tasks, examples, ways] for classes
+    mask: Tensor  # [tasks, examples], false for padding
+
+    def count(self) -> Tensor:  # type: ignore[override]
+        return self.mask.sum(1).to(self.y.dtype)
+
+    def average(self, values: Tensor) -> Tensor:
+        """Each task's mean of `values` [tasks, examples, ...]; zero for an empty task."""
+        shares = self.mask / self.count().clamp_min(1)[:, None]
+        return (values * shares.reshape(shares.shape + (1,) * (values.dim() - 2))).sum(1)
+
+    def emptied(self) -> "Examples":
+        return self._replace(mask=torch.zeros_like(self.mask))
+
+    def joined(self, other: "Examples") -> "Examples":
+        return Examples(*(torch.cat(pair, 1) for pair in zip(self, other, strict=True)))
+
+
+class Episodes(NamedTuple):
+    support: Examples
+    query: Examples
+    task: Tensor  # [tasks, ...]: the hidden parameters or the classes' ids; for pretraining only
+
+
+def in_chunks(episodes: Episodes) -> Iterator[Episodes]:
+    """A few tasks at a time, so that scoring many stays in the cache and in memory."""
+    numbers = episodes.support.x[0].numel() + episodes.query.x[0].numel()
+    room = 2**18 if episodes.task.is_cpu else 2**24
+    size = min(max(room // numbers, 1), 50)
+    for first in range(0, len(episodes.task), size):
+        yield each(itemgetter(slice(first, first + size)), episodes)
+
+
+def _ordered(span: tuple[int, int]) -> tuple[int, int]:
+    if span[0] > span[1]:
+        raise ValueError("the lower end is above the upper one")
+    return span
+
+
+Count = Annotated[int, Field(ge=0, le=4096)]
+Span = Annotated[tuple[Count, Count], AfterValidator(_ordered)]
+
+
+class Shape(Settings):
+    """How large episodes are. Spans include both ends; with classes, counts are per class."""
+
+    shots: Span = (5, 5)
+    queries: Span = (10, 10)
+    ways: Span = (5, 5)
+    most: int | None = Field(None, description="A cap on shots plus queries")
+    favour_few: bool = Field(False, description="Draw shots log-uniformly, not uniformly")
+
+    @classmethod
+    def fixed(cls, shots: int, queries: int, ways: int = 5) -> Self:
+        return cls(shots=(shots, shots), queries=(queries, queries), ways=(ways, ways))
+
+    def counts(self, tasks: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+        """Each task's number of shots and of queries."""
+        first, second = torch.rand(2, tasks, generator=generator, device=generator.device)
+        low, high = self.shots
+        if self.favour_few:
+            shots = (low + 1) * ((high + 2) / (low + 1)) ** first - 1
+        else:
+            shots = low + first * (high - low + 1)
+        shots = shots.floor().clamp(low, high)
+        room = torch.full_like(shots, self.queries[1])
+        if self.most is not None:
+            room = room.minimum(self.most - shots)
+        queries = self.queries[0] + second * (room - self.queries[0] + 1)
+        return shots.long(), queries.floor().minimum(room).long()

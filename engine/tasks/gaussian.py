@@ -1,0 +1,76 @@
+"""Curves drawn from Gaussian processes.
+
+A draw is a Fourier series with normal coefficients, not a Cholesky sample at fixed inputs. So it
+can be read at any x, it deforms smoothly with its length scale, and drawing never waits for a GPU.
+"""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from engine.tasks.curves import CurveFamily
+from engine.tasks.episode import Shape
+from engine.tasks.family import Parameter
+
+
+@dataclass(frozen=True, kw_only=True)
+class GaussianFamily(CurveFamily):
+    """The first parameter is the curves' scale; the others shape the kernel."""
+
+    x_range: tuple[float, float] = (-2.0, 2.0)
+    y_range: tuple[float, float] = (-2.5, 2.5)
+    noise: float = 0.02
+    parameters: tuple[Parameter, ...] = (
+        Parameter("scale", "Scale", 0.1, 1.0, positive=True),
+        Parameter("length", "Length scale", 0.1, 0.6, positive=True),
+    )
+
+    @abstractmethod
+    def correlation(self, shape: Tensor, distance: Tensor) -> Tensor:
+        """The kernel at scale one, for parameters [..., P] and distances [..., rows, columns]."""
+
+    @abstractmethod
+    def spectrum(self, shape: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
+        """The frequency and the relative power of each term of the series: [..., terms]."""
+
+    def curve(self, task: Tensor, x: Tensor) -> Tensor:
+        count = len(self.parameters)
+        index = torch.arange(self.normals // 2, device=x.device, dtype=x.dtype)
+        frequencies, power = self.spectrum(task[..., 1:count], index)
+        size = task[..., :1] * (power / power.sum(-1, keepdim=True)).sqrt()
+        first, second = task[..., count:].chunk(2, -1)
+        # a cos t + b sin t as one shifted cosine halves the trigonometry.
+        angles = x[..., None] * frequencies.unsqueeze(-2) - second.atan2(first).unsqueeze(-2)
+        return (angles.cos() @ (size * first.hypot(second))[..., None])[..., 0]
+
+    def protocols(self) -> dict[str, Shape]:
+        published = Shape(shots=(3, 46), queries=(3, 46), most=49)  # Lee et al. (2020)
+        return {"3 to 46 shots": published} | super().protocols()
+
+    def frequencies(self, index: Tensor, reach: float) -> Tensor:
+        """Midpoints spaced so that the series repeats only `reach` length scales past x's range."""
+        period = self.x_range[1] - self.x_range[0] + reach * self.parameters[1].high
+        return (index + 0.5) * (2 * math.pi / period)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RadialFamily(GaussianFamily):
+    normals: int = 160
+
+    def correlation(self, shape: Tensor, distance: Tensor) -> Tensor:
+        return (-0.5 * (distance / shape[..., 0, None, None]).square()).exp()
+
+    def spectrum(self, shape: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
+        frequencies = self.frequencies(index, reach=6)
+        return frequencies, (-0.5 * (frequencies * shape).square()).clamp_min(-60).exp()
+
+
+GP_RBF = RadialFamily(
+    name="gp-rbf",
+    title="Smooth random curves",
+    description="Draws from a Gaussian process with an RBF kernel of unknown length and scale "
+    "(the benchmark of Lee et al., 2020).",
+)

@@ -1,0 +1,43 @@
+"""Output spaces. A task owns its loss, so that a learner is written once for all of them."""
+
+from abc import ABC, abstractmethod
+
+from torch import Tensor
+
+from engine.tasks.episode import Examples
+
+ABSENT = -1e4  # a logit whose probability is exactly zero, without the NaN gradients of -inf
+
+
+class Space(ABC):
+    @abstractmethod
+    def restrict(self, outputs: Tensor, support: Examples) -> Tensor:
+        """Rule out the answers that the episode does not offer."""
+
+    @abstractmethod
+    def losses(self, outputs: Tensor, y: Tensor) -> Tensor:
+        """The loss of each example: [tasks, examples]."""
+
+    def loss(self, outputs: Tensor, examples: Examples) -> Tensor:
+        """Each task's mean loss: [tasks]."""
+        return examples.average(self.losses(outputs, examples.y))
+
+
+class Values(Space):
+    """Real values under squared error."""
+
+    def restrict(self, outputs: Tensor, support: Examples) -> Tensor:
+        return outputs
+
+    def losses(self, outputs: Tensor, y: Tensor) -> Tensor:
+        return (outputs - y).square().sum(-1)
+
+
+class Classes(Space):
+    """Logits under cross-entropy. Only classes with a support example can be predicted."""
+
+    def restrict(self, outputs: Tensor, support: Examples) -> Tensor:
+        return outputs.masked_fill(support.average(support.y)[:, None] == 0, ABSENT)
+
+    def losses(self, outputs: Tensor, y: Tensor) -> Tensor:
+        return -(outputs.log_softmax(-1) * y).sum(-1)

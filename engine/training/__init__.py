@@ -1,0 +1,1 @@
+"""The outer loop, and running recipes through it."""

@@ -1,0 +1,61 @@
+"""The stream of meta-batches."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.utils._pytree import tree_flatten
+
+from engine.learners.base import Learner
+from engine.recipes.schema import Train
+from engine.tasks.episode import Episodes
+from engine.tasks.family import stream
+
+Batch = tuple[Episodes, Tensor]  # episodes, and the learner's draws
+
+BLOCK_NUMBERS = 2**16  # inputs sampled at once: enough to hide the overhead, and still cached
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Iterations are sampled a block at a time, each block from a seed of its own.
+
+    So the whole random state of a run is its iteration number, and every rank can draw the same
+    block and keep its share.
+    """
+
+    learner: Learner
+    stage: Train
+    seed: tuple[int, int]  # the recipe's seed and the stage's position
+    device: torch.device
+    rank: int = 0
+    ranks: int = 1
+
+    @property
+    def block_size(self) -> int:
+        shape, family = self.stage.shape, self.learner.family
+        examples = (shape.shots[1] + shape.queries[1]) * math.prod(family.input_shape)
+        examples *= 1 if family.kind == "curve" else shape.ways[1]
+        draws = self.learner.training_draws * self.learner.draw_size
+        return min(max(BLOCK_NUMBERS // (self.stage.tasks * (examples + draws // 16)), 1), 128)
+
+    def block(self, iteration: int) -> Iterator[Batch]:
+        """The batches from `iteration` to the end of its block, or of the stage."""
+        learner, stage, size = self.learner, self.stage, self.block_size
+        index, first = divmod(iteration, size)
+        generator = stream("train", self.seed, index, device=self.device)
+        episodes = learner.family.episodes(size * stage.tasks, stage.shape, generator)
+        draws = torch.randn(
+            (size * stage.tasks, learner.training_draws, learner.draw_size),
+            generator=generator,
+            device=self.device,
+        )
+        tensors, structure = tree_flatten((episodes, draws))
+        rows = [
+            t.unflatten(0, (size, -1)).tensor_split(self.ranks, 1)[self.rank].contiguous().unbind()
+            for t in tensors
+        ]
+        last = stage.iterations - index * size
+        return map(structure.unflatten, list(zip(*rows, strict=True))[first:last])

@@ -1,0 +1,142 @@
+"""The one outer loop."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor, distributed
+
+from engine.errors import FewsightError
+from engine.learners.base import Learner
+from engine.recipes.schema import Recipe, Train, Tune
+from engine.tasks.episode import Episodes, Shape, each, in_chunks
+from engine.tasks.family import stream
+from engine.training.batches import Batches
+from engine.training.checkpoint import Checkpoint, Position
+from engine.training.step import MetaStep, Optimiser
+from engine.training.stepper import build_stepper, choose_mode
+
+REPORT_SECONDS = 0.25
+CHECKPOINT_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int  # iterations, over all stages
+    total: int
+    seconds: float  # spent so far, before any interruptions too
+    loss: float
+    validation_loss: float | None  # set only when it has just been measured
+    learner: Learner  # holds the current weights; valid only during the call
+
+
+class Stopped(Exception):
+    """Raised by a progress callback to end a run. The run saves its checkpoint first."""
+
+
+class Trainer:
+    """Takes a learner through a recipe's stages, from where its checkpoint left off."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        learner: Learner,
+        device: torch.device,
+        path: Path,
+        report: Callable[[Progress], None],
+    ) -> None:
+        self.recipe, self.learner, self.device = recipe, learner.to(device).eval(), device
+        self.path, self.report = path, report
+        together = distributed.is_initialized()
+        self.rank = distributed.get_rank() if together else 0
+        self.ranks = distributed.get_world_size() if together else 1
+        self.checkpoint = Checkpoint.read(path)
+        if self.checkpoint.learner:
+            learner.load_state_dict(self.checkpoint.learner)
+        self.began = time.monotonic() - self.checkpoint.position.seconds
+        self.lengths = [s.iterations if isinstance(s, Train) else 0 for s in recipe.stages]
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.began
+
+    def run(self) -> None:
+        for index in range(self.checkpoint.position.stage, len(self.recipe.stages)):
+            stage = self.recipe.stages[index]
+            if isinstance(stage, Tune):
+                with torch.no_grad():
+                    self.learner.tune(self._validation_episodes(stage.tasks, stage.shape))
+            else:
+                self._train(stage, index)
+            self.checkpoint = Checkpoint(Position(stage=index + 1))
+            self._save()
+
+    def _train(self, stage: Train, index: int) -> None:
+        if stage.tasks < self.ranks:
+            raise FewsightError(f"{self.ranks} ranks cannot share {stage.tasks} tasks.")
+        learner, position = self.learner, self.checkpoint.position
+        step = MetaStep(learner, stage)
+        state = step.start()
+        if self.checkpoint.optimiser:
+            state = each(lambda t: t.to(self.device), Optimiser(**self.checkpoint.optimiser))
+        seed = (self.recipe.seed, index)
+        batches = Batches(learner, stage, seed, self.device, self.rank, self.ranks)
+        learner.train()
+        stepper = build_stepper(step, choose_mode(step, self.device), state, next(batches.block(0)))
+        validation = self._validation_episodes(
+            stage.validation_tasks, stage.validation_shape or stage.shape
+        )
+        marks = {stage.iterations * n // stage.validations for n in range(1, stage.validations + 1)}
+        reported = saved = self.seconds
+        while position.iteration < stage.iterations:
+            for batch in batches.block(position.iteration):
+                state = stepper(state, batch)
+                position.iteration += 1
+                due = position.iteration in marks or position.iteration == stage.iterations
+                if not due and self.seconds < reported + REPORT_SECONDS:
+                    continue
+                step.publish(state.weights)
+                self.checkpoint.optimiser = state._asdict()
+                learner.eval()
+                score = self._validate(validation) if position.iteration in marks else None
+                self._report(float(state.loss), score)
+                learner.train()
+                reported = self.seconds
+                if reported > saved + CHECKPOINT_SECONDS:
+                    self._save()
+                    saved = self.seconds
+        learner.eval()
+        if self.checkpoint.best:
+            learner.load_state_dict(self.checkpoint.best)
+
+    def _validation_episodes(self, tasks: int, shape: Shape) -> Episodes:
+        generator = stream("validation", self.recipe.seed)
+        episodes = self.learner.family.episodes(tasks, shape, generator, "validation")
+        return each(lambda tensor: tensor.to(self.device), episodes)
+
+    @torch.no_grad()
+    def _validate(self, episodes: Episodes) -> float:
+        losses = [self.learner.validation_loss(chunk) for chunk in in_chunks(episodes)]
+        loss, position = float(torch.cat(losses).mean()), self.checkpoint.position
+        if math.isfinite(loss) and (position.best_loss is None or loss <= position.best_loss):
+            position.best_loss = loss
+            self.checkpoint.best = each(Tensor.clone, dict(self.learner.state_dict()))
+        return loss
+
+    def _report(self, loss: float, score: float | None) -> None:
+        position = self.checkpoint.position
+        done = sum(self.lengths[: position.stage]) + position.iteration
+        try:
+            self.report(Progress(done, sum(self.lengths), self.seconds, loss, score, self.learner))
+        except Stopped:
+            self._save()
+            raise
+
+    def _save(self) -> None:
+        if self.rank == 0:
+            self.checkpoint.position.seconds = self.seconds
+            self.checkpoint.learner = dict(self.learner.state_dict())
+            self.checkpoint.write(self.path)

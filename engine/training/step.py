@@ -1,0 +1,113 @@
+"""One meta-step: the meta-gradient, clipping and AdamW, as pure tensor functions.
+
+All weights live in one flat vector and nothing is read back to the host, so the same code runs
+eagerly, as one compiled graph, or as a CUDA graph.
+"""
+
+import math
+from contextlib import AbstractContextManager, nullcontext
+from operator import itemgetter
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.func import functional_call
+
+from engine.learners.base import Learner
+from engine.recipes.schema import Train
+from engine.tasks.episode import each
+from engine.training.batches import Batch
+
+BETAS = (0.9, 0.999)
+EPSILON = 1e-8
+WARM_UP = 0.02  # the share of a cosine schedule spent rising
+
+
+class Optimiser(NamedTuple):
+    weights: Tensor
+    momentum: Tensor
+    variance: Tensor
+    clock: Tensor  # steps taken
+    loss: Tensor  # a running mean, for progress reports
+
+
+class MetaStep:
+    def __init__(self, learner: Learner, stage: Train) -> None:
+        self.learner, self.stage = learner, stage
+        self.trained = {name: p for name, p in learner.named_parameters() if p.requires_grad}
+        self.decays = torch.cat(
+            [
+                torch.full_like(p, stage.weight_decay * (p.squeeze().dim() > 1)).flatten()
+                for p in self.trained.values()
+            ]
+        )
+
+    def start(self) -> Optimiser:
+        weights = torch.cat([p.detach().flatten() for p in self.trained.values()])
+        zeros = (torch.zeros_like(weights) for _ in range(2))
+        return Optimiser(weights, *zeros, weights.new_zeros(()), weights.new_zeros(()))
+
+    def unpack(self, weights: Tensor) -> dict[str, Tensor]:
+        pieces = weights.split([p.numel() for p in self.trained.values()])
+        return {n: v.view(p.shape) for (n, p), v in zip(self.trained.items(), pieces, strict=True)}
+
+    def publish(self, weights: Tensor) -> None:
+        """Put `weights` into the learner."""
+        with torch.no_grad():
+            for name, value in self.unpack(weights).items():
+                self.trained[name].copy_(value)
+
+    def gradient(self, weights: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """These tasks' part of the meta-batch's mean loss, and of its gradient."""
+        tasks = len(batch[1])
+        size = (self.stage.chunk if weights.is_cpu else None) or tasks
+        if size >= tasks:
+            return self._chunk_gradient(weights, batch)
+        loss, slope = weights.new_zeros(()), torch.zeros_like(weights)
+        for first in range(0, tasks, size):
+            chunk = each(itemgetter(slice(first, first + size)), batch)
+            more_loss, more_slope = self._chunk_gradient(weights, chunk)
+            loss, slope = loss + more_loss, slope + more_slope
+        return loss, slope
+
+    def _chunk_gradient(self, weights: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        with torch.enable_grad():
+            leaves = {n: v.requires_grad_() for n, v in self.unpack(weights.detach()).items()}
+            with self._precision(weights.device):
+                loss = functional_call(self.learner, leaves, batch, tie_weights=False)
+            loss = loss.sum() / self.stage.tasks
+            slopes = torch.autograd.grad(loss, list(leaves.values()), materialize_grads=True)
+        return loss.detach(), torch.cat([slope.flatten() for slope in slopes])
+
+    def _precision(self, device: torch.device) -> AbstractContextManager[object]:
+        if self.stage.precision == "float32":
+            return nullcontext()
+        # Without its cache, autocast can be captured in a CUDA graph.
+        return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
+
+    def update(self, state: Optimiser, loss: Tensor, slope: Tensor) -> Optimiser:
+        norm = slope.norm()
+        usable = norm.isfinite()  # one diverged task must not end a long run
+        if self.stage.clip is not None:
+            slope = slope * (self.stage.clip / (norm + 1e-6)).clamp_max(1)
+        slope = torch.where(usable, slope, 0)
+        clock = state.clock + 1
+        momentum = state.momentum.lerp(slope, 1 - BETAS[0])
+        variance = state.variance.lerp(slope.square(), 1 - BETAS[1])
+        first, second = (-torch.expm1(clock * math.log(beta)) for beta in BETAS)
+        step = momentum / first / ((variance / second).sqrt() + EPSILON)
+        if self.stage.weight_decay:
+            step = step + self.decays * state.weights
+        recent = state.loss + (loss - state.loss) / clock.clamp_max(50)
+        weights = state.weights - self._learning_rate(clock) * step
+        return Optimiser(weights, momentum, variance, clock, recent.where(usable, state.loss))
+
+    def _learning_rate(self, clock: Tensor) -> Tensor | float:
+        if self.stage.schedule == "constant":
+            return self.stage.learning_rate
+        done = clock / (self.stage.iterations + 1)
+        rise = (done / WARM_UP).clamp_max(1)
+        return self.stage.learning_rate * rise * (1 + (math.pi * done).cos()) / 2
+
+    def __call__(self, state: Optimiser, batch: Batch) -> Optimiser:
+        return self.update(state, *self.gradient(state.weights, batch))

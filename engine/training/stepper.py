@@ -1,0 +1,55 @@
+"""Choosing how a stage's meta-steps are run."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, distributed
+
+from engine.tasks.episode import each
+from engine.training.accelerate import Function, compiled, graphed
+from engine.training.batches import Batch
+from engine.training.step import MetaStep, Optimiser
+
+Mode = Literal["eager", "compiled", "graphed"]
+Stepper = Callable[[Optimiser, Batch], Optimiser]
+
+# Compiling costs, and saves, a fixed time for each operation in a step. So the point where it
+# pays back is a number of iterations, whatever the size of a small network.
+PAYBACK_ITERATIONS = 15_000
+
+
+def choose_mode(step: MetaStep, device: torch.device) -> Mode:
+    if device.type == "cuda":
+        return "graphed"
+    # Image models spend their time in library kernels, which compiling does not speed up.
+    small = step.learner.family.kind != "image"
+    pays = device.type == "cpu" and small and step.stage.iterations >= PAYBACK_ITERATIONS
+    return "compiled" if pays else "eager"
+
+
+def build_stepper(step: MetaStep, mode: Mode, state: Optimiser, batch: Batch) -> Stepper:
+    """The meta-step, over all ranks if there are several. `state` and `batch` give the shapes."""
+
+    def hasten(function: Function, *example: Any) -> Function:
+        if mode == "graphed":
+            return graphed(function, *example)
+        return (compiled(function, *example) if mode == "compiled" else None) or function
+
+    # Trial runs move running statistics, which a resumed run must find as they were.
+    buffers = list(step.learner.buffers())
+    saved = each(Tensor.clone, buffers)
+    stepper: Stepper
+    if distributed.is_initialized():
+        gradient = hasten(step.gradient, state.weights, batch)
+
+        def stepper(state: Optimiser, batch: Batch) -> Optimiser:
+            loss, slope = gradient(state.weights, batch)
+            both = torch.cat([loss[None], slope])
+            distributed.all_reduce(both)
+            return step.update(state, both[0], both[1:])
+    else:
+        stepper = hasten(step, state, batch)
+    for buffer, value in zip(buffers, saved, strict=True):
+        buffer.copy_(value)
+    return stepper
