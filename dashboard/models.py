@@ -3,28 +3,30 @@
 import streamlit as st
 import torch
 
-import engine
 from engine import store
+from engine.card import Card
 from engine.errors import FewsightError
+from engine.model import Model
 
 # Each viewer has a thread already, and these networks are too small to gain from more.
 torch.set_num_threads(1)
 
 
 @st.cache_resource(ttl=5, show_spinner=False)
-def cards() -> dict[str, "store.Card"]:
+def cards() -> dict[str, Card]:
     """Every model's card by name. A model that finishes training appears within seconds."""
     return store.cards()
 
 
-def load(name: str) -> "engine.Model":
+def load(name: str) -> Model:
     """A model by name. Never a path: names arrive in links that anyone can write."""
-    if name not in cards():
-        raise FewsightError(f"There is no model called {name!r} on this machine.")
-    return _load(name, cards()[name].model_dump_json())
+    if not store.NAME.fullmatch(name):
+        raise FewsightError(f"{name[:80]!r} is not a model's name.")
+    card = cards().get(name)
+    return _load(name, card.digest if card else "")
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
-def _load(name: str, card: str) -> "engine.Model":
-    """The card is part of the cache's key, so a model that is trained again is loaded again."""
-    return engine.load(name)
+def _load(name: str, digest: str) -> Model:
+    """The digest is part of the cache's key, so a model that is trained again is loaded again."""
+    return Model.load(name)

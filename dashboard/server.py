@@ -69,4 +69,6 @@ def serve(host: str, port: int) -> None:
     """
     os.environ.update(STREAMLIT_SERVER_ADDRESS=host, STREAMLIT_SERVER_PORT=str(port))
     app = st.App(shell.main, **OPTIONS)
-    uvicorn.run(app, host=host, port=port, ws_per_message_deflate=False, log_level="warning")
+    uvicorn.run(
+        app, host=host, port=port, ws_per_message_deflate=False, log_config=None, access_log=False
+    )

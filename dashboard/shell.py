@@ -12,34 +12,32 @@ from engine.errors import FewsightError
 
 WEB = Path(__file__).parent / "components" / "web"
 
-# A module of dashboard.views with a `show()`, which is also its address; then title and icon.
-PAGES = [
-    ("curves", "Curves", "line_curve"),
-]
+# A module of dashboard.views with a `show()`, whose name is also its address, and its title.
+# No icons: Streamlit would fetch a page's icon from another host for the browser's tab.
+PAGES = {
+    "curves": "Curves",
+}
+HOME = "curves"
 
 
 @cache
 def preload() -> Future:
     """Import PyTorch and the first page while the browser is still fetching Streamlit."""
-    return ThreadPoolExecutor(1).submit(import_module, f"dashboard.views.{PAGES[0][0]}")
+    return ThreadPoolExecutor(1).submit(import_module, f"dashboard.views.{HOME}")
 
 
 def page(module: str) -> st.Page:
     """A page by its module's name, for `st.switch_page` and `st.page_link`."""
-    title, icon = next(entry[1:] for entry in PAGES if entry[0] == module)
-    return st.Page(
-        partial(_show, module),
-        title=title,
-        icon=f":material/{icon}:",
-        url_path=module,
-        default=module == PAGES[0][0],
-    )
+    show = partial(_show, module)
+    return st.Page(show, title=PAGES[module], url_path=module, default=module == HOME)
 
 
 def main() -> None:
     """Draw the frame and the page that the address names."""
-    current = st.navigation([page(module) for module, *_ in PAGES], position="top")
-    st.set_page_config(f"{current.title} · Fewsight", WEB / "icon.svg", layout="wide")
+    current = st.navigation([page(module) for module in PAGES], position="top")
+    st.set_page_config(
+        f"{current.title} · Fewsight", WEB / "icon.svg", layout="wide", initial_sidebar_state=272
+    )
     st.logo(WEB / "logo.svg", size="large")
     st.html(WEB / "shell.css")
     current.run()

@@ -93,7 +93,10 @@ class CurveTask:
     def in_use(self) -> list[str]:
         """The parameters that shape this curve: a line, for one, has no use for a phase."""
         x = np.linspace(*self.family.x_range, 8)
-        nudged = {name: self.family.task(self.seed, self.values | {name: value + 1}) for name, value in self.values.items()}
+        nudged = {
+            name: self.family.task(self.seed, self.values | {name: value + 1})
+            for name, value in self.values.items()
+        }
         return [name for name, task in nudged.items() if (task.curve(x) != self.curve(x)).any()]
 
 

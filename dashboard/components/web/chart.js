@@ -1,6 +1,6 @@
 // One Plotly figure that lives as long as its component, in the page's light or dark theme.
 
-const NARROWEST_PANEL = 230;
+const NARROWEST_PANEL = 210;
 
 // Streamlit's own charts also set window.Plotly, so ours is captured as soon as it loads.
 export const Plotly = await new Promise((resolve, onerror) => {
@@ -46,6 +46,7 @@ export class Chart {
       trace.line = { ...trace.line, color };
       trace.marker = { ...trace.marker, color };
     }
+    if (width < 2 * NARROWEST_PANEL) Object.assign(layout, layout.meta?.narrow);
     if (layout.grid && width / layout.grid.columns < NARROWEST_PANEL) {
       const count = Object.keys(layout).filter((key) => key.startsWith("xaxis")).length;
       layout.grid.columns = count > 3 ? 2 : 1;

@@ -1,0 +1,87 @@
+"""The Curves page's scores and its one sentence, both computed from the answers."""
+
+import math
+from typing import Any
+
+from dashboard.figures.series import Series
+from engine.evaluation.answers import Question
+
+CLOSE = 1.25  # errors within this ratio are called similar
+
+
+def score_text(error: float | None) -> str:
+    if error is None:
+        return "–"
+    if not error < 1e6:
+        return "diverged"
+    if error < 1e-4:
+        return "< 0.0001"
+    return f"{error:,.{max(0, 1 - math.floor(math.log10(error)))}f}"
+
+
+def scores(errors: dict[Series, float | None]) -> list[dict[str, Any]]:
+    """For each learner: its error as text, as a share of the worst, and whether it leads."""
+    ranked = _ranked(errors)
+    worst = max((e for e in errors.values() if e is not None and math.isfinite(e)), default=0)
+    return [
+        {
+            "text": score_text(error),
+            "share": 0 if error is None else error / worst if 0 < worst >= error else 1,
+            "best": len(ranked) > 1 and series == ranked[0][0],
+        }
+        for series, error in errors.items()
+    ]
+
+
+def measure(question: Question) -> dict[str, str]:
+    """What the scores are scores of."""
+    if question.truth is None:
+        return {
+            "title": "Error on your points",
+            "help": "Mean squared error on the points themselves, as there is no true curve.",
+        }
+    return {
+        "title": "Error from the true curve",
+        "help": "Mean squared distance from the true curve, within the training range. "
+        "Lower is better.",
+    }
+
+
+def headline(question: Question, errors: dict[Series, float | None], step: int) -> str:
+    count = len(question.x)
+    if not errors:
+        return "Choose a learner in the sidebar to see what it makes of these points."
+    if not count:
+        return (
+            "With no points, a learner can only show what it expects. Click the chart to add one."
+        )
+    points = f"{count} point{'s' * (count != 1)}"
+    if step == 0:
+        return f"Before adapting: where each learner starts, without having looked at the {points}."
+    ranked = _ranked(errors)
+    (best, least), (worst, most) = ranked[0], ranked[-1]
+    stepping = any(series.about.step for series in errors)
+    given = f"From {points}" + (f" and {step} step{'s' * (step != 1)}" if stepping else "")
+    target = "the points" if question.truth is None else "the true curve"
+    if len(ranked) == 1 or not math.isfinite(least):
+        return f"{given}, the error of {best.title} from {target} is {score_text(least)}."
+    if most <= CLOSE * least or most < 1e-4:
+        return f"{given}, the learners come about equally close to {target}."
+    ratio = most / max(least, 1e-12)
+    if score_text(most) == "diverged":
+        rest = f"{worst.title} diverges"
+    elif ratio >= 1000:
+        rest = f"{worst.title} has over 1,000 times its error"
+    else:
+        rest = f"{worst.title} has {ratio:.{int(ratio < 10)}f} times its error"
+    return f"{given}, {best.title} comes closest to {target}; {rest}."
+
+
+def _ranked(errors: dict[Series, float | None]) -> list[tuple[Series, float]]:
+    """Best first. The Bayes reference is ranked only when it is alone."""
+    ranked = [
+        (series, math.inf if math.isnan(error) else error)
+        for series, error in errors.items()
+        if error is not None and (not series.reference or len(errors) == 1)
+    ]
+    return sorted(ranked, key=lambda pair: pair[1])

@@ -1,0 +1,96 @@
+"""A scene and its models, turned into everything that web/curves.js paints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dashboard.figures import captions
+from dashboard.figures.curves import View, curves_figure, errors_figure, hosts
+from dashboard.figures.series import Series
+from dashboard.scene import MAX_POINTS, Scene
+from engine.evaluation.answers import Question, answers
+from engine.model import Model
+
+GRID = 161
+BEYOND = 0.1  # the share of the training range that is shown past each of its ends
+EVERY_STEP_UNTIL = 20
+THEN_EVERY = 5
+
+Models = dict[Series, Model]
+
+
+def one_step(scene: Scene, models: Models) -> dict[str, Any]:
+    """Only the step on show: the quick answer to a pointer."""
+    last = _steps(scene, models)[-1]
+    return _picture(scene, models, [last if scene.step is None else min(scene.step, last)], False)
+
+
+def every_step(scene: Scene, models: Models) -> dict[str, Any]:
+    """All that the scrubber needs, and what is too slow to keep up with a drag."""
+    return _picture(scene, models, _steps(scene, models), True)
+
+
+def question_of(scene: Scene) -> Question:
+    low, high = scene.curves.x_range
+    grid = np.linspace(low - BEYOND * (high - low), high + BEYOND * (high - low), GRID)
+    x, y = scene.support()
+    return Question(
+        x=x,
+        y=y,
+        noise=scene.noise_level,
+        grid=grid,
+        truth=scene.source.curve(grid) if scene.truth else None,
+        scored=(low, high),
+        levels=tuple(level / 100 for level in scene.bands),
+        observed=scene.observed,
+        samples=scene.samples,
+    )
+
+
+def y_range(scene: Scene, question: Question) -> tuple[float, float]:
+    """The family's range, stretched for a curve that leaves it but never for a point."""
+    low, high = scene.curves.y_range
+    if question.truth is not None and not scene.sketch:
+        inside = (question.scored[0] <= question.grid) & (question.grid <= question.scored[1])
+        reach = 1.08 * question.truth[inside]
+        return min(low, float(reach.min())), max(high, float(reach.max()))
+    return low, high
+
+
+def _steps(scene: Scene, models: Models) -> list[int]:
+    last = scene.steps if any(series.about.step for series in models) else 1
+    return [s for s in range(last) if s <= EVERY_STEP_UNTIL or s % THEN_EVERY == 0] + [last]
+
+
+def _picture(scene: Scene, models: Models, steps: Sequence[int], whole: bool) -> dict[str, Any]:
+    question = question_of(scene)
+    results = {series: answers(model, question, steps) for series, model in models.items()}
+    view = View(y_range(scene, question), scene.panels)
+    errors = [{s: row[i].error for s, row in results.items()} for i in range(len(steps))]
+    picture = {
+        "figure": curves_figure(question, results, steps, view),
+        "points": np.stack([question.x, question.y], 1).tolist(),
+        "limit": MAX_POINTS,
+        "panels": len(hosts(list(models), scene.panels)),
+        "measure": captions.measure(question),
+        "learners": [
+            {"title": s.title, "colour": s.colour, "dash": s.dash, "help": s.about.idea}
+            for s in models
+        ],
+        "readings": [
+            {"headline": captions.headline(question, row, step), "scores": captions.scores(row)}
+            for step, row in zip(steps, errors, strict=True)
+        ],
+    }
+    if not whole:
+        return picture
+    scored = len(steps) > 1 and any(error is not None for error in errors[-1].values())
+    return picture | {
+        "steps": steps,
+        "stepMeaning": "\n".join(
+            f"{s.title}: {s.about.step or 'done in one pass'}" for s in models
+        ),
+        "errors": errors_figure(results, steps) if scored else None,
+        "notes": [],
+    }

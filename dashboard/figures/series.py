@@ -1,0 +1,42 @@
+"""How a model is named and drawn, wherever it appears."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from engine.learners import learner_named
+from engine.learners.base import About
+
+
+@dataclass(frozen=True)
+class Series:
+    about: About
+    variant: str = ""
+
+    @classmethod
+    def of(cls, name: str) -> Self:
+        """From a model's name, with or without its family: `[family/]learner[@variant]`."""
+        learner, _, variant = name.rpartition("/")[2].partition("@")
+        return cls(learner_named(learner).about, variant)
+
+    @property
+    def title(self) -> str:
+        return f"{self.about.title} ({self.variant})" if self.variant else self.about.title
+
+    @property
+    def colour(self) -> str:
+        return self.about.colour
+
+    @property
+    def dash(self) -> str:
+        """A variant keeps its learner's colour, so its dash must differ."""
+        if not self.variant:
+            return self.about.dash
+        return "dashdot" if self.about.dash == "dot" else "dot"
+
+    @property
+    def reference(self) -> bool:
+        """The Bayes reference is a yardstick for the others, not their rival."""
+        return self.about.name == "bayes"
+
+    def line(self, width: float = 2.5) -> dict[str, Any]:
+        return {"color": self.colour, "dash": self.dash, "width": width}

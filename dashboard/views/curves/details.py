@@ -1,0 +1,45 @@
+"""The tabs under the chart. Only the open one is computed."""
+
+import streamlit as st
+
+from dashboard.figures.picture import Models
+from dashboard.scene import Scene
+from dashboard.text import plain
+from dashboard.views.curves import table
+
+
+def show(scene: Scene, models: Models) -> None:
+    views = {
+        "The learners": _learners,
+        "Table of points": table.show,
+    }
+    tabs = st.tabs(list(views), key="curves-tab", on_change="rerun")
+    for tab, view in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view(scene, models)
+
+
+def _learners(scene: Scene, models: Models) -> None:
+    with st.container(horizontal=True, gap="medium"):
+        for series, model in models.items():
+            with st.container(width=310, gap="xsmall"):
+                title = f':color[{plain(series.title)}]{{foreground="{series.colour}"}}'
+                st.markdown(f"#### {title}", anchors=False)
+                st.markdown(series.about.idea)
+                source = series.about.uncertainty
+                st.caption(f"**Its band** is {source}." if source else "It has no band.")
+                if model.card.recipe.note:
+                    st.caption(f"**Its recipe.** {plain(model.card.recipe.note)}")
+    rules = st.expander("How it works", key="curves-rules", on_change="rerun")
+    if not rules.open:
+        return
+    rules.markdown(
+        f"**{scene.curves.title}.** {scene.curves.description} Each learner was prepared on many "
+        "tasks like this one. It now sees only the points on the chart, the *support set*, and "
+        "is scored at other inputs, the *queries*."
+    )
+    for about in dict.fromkeys(series.about for series in models):
+        step = f"A step is {about.step}." if about.step else "It answers in one pass."
+        rules.markdown(f"**{about.title}.** {step} {about.paper}.")
+        rules.latex(about.rule)

@@ -1,0 +1,82 @@
+import shutil
+import subprocess
+import sys
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.driver import serving
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, cwd=None):
+    subprocess.run(command, cwd=cwd, check=True, capture_output=True)
+
+
+def assert_serves_theme_and_models(page):
+    page.goto("/")
+    expect(page.locator(".fs-scores li")).to_have_count(3, timeout=60_000)
+    expect(page.locator(".stApp")).to_have_css("background-color", "rgb(20, 23, 28)")
+
+
+def files_in(folder):
+    parts = [
+        path
+        for name in ("engine", "dashboard", "pretrained")
+        for path in (folder / name).rglob("*")
+    ]
+    return {
+        p.relative_to(folder): p.read_bytes() for p in parts if p.is_file() and p.suffix != ".pyc"
+    }
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as a repository of its own, so that what is tested need not be committed."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in ("engine", "dashboard", "pretrained", ".streamlit"):
+        shutil.copytree(ROOT / name, folder / name, symlinks=True)
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, folder)
+    run("git", "init", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+    run("git", *identity, "commit", "--no-verify", "-m", "Test", cwd=folder)
+    return folder
+
+
+def test_streamlit_run_serves_the_dashboard_from_any_folder(new_page, tmp_path):
+    command = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.headless=true"]
+    with serving([*command, "--server.port"], cwd=tmp_path) as address:
+        page = new_page(address, color_scheme="dark")
+        assert_serves_theme_and_models(page)
+        page.close()
+
+
+def test_a_wheel_and_a_git_url_install_a_whole_dashboard(new_page, repository, tmp_path):
+    install = (sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation")
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, repository)
+    run(*install, "--no-index", "--target", tmp_path / "wheel", *tmp_path.glob("*.whl"))
+    run(*install, "--no-index", "--target", tmp_path / "git", f"git+{repository.as_uri()}")
+    assert files_in(tmp_path / "git") == files_in(tmp_path / "wheel")
+
+    # A mark that only the installed copy has shows that the checkout is not what is serving.
+    with (tmp_path / "wheel/dashboard/components/web/shell.css").open("a") as sheet:
+        sheet.write("body { cursor: cell; }")
+    command = [sys.executable, tmp_path / "wheel/bin/fewsight", "--port"]
+    with serving(command, {"PYTHONPATH": str(tmp_path / "wheel")}, tmp_path) as address:
+        page = new_page(address, color_scheme="dark")
+        assert_serves_theme_and_models(page)
+        expect(page.locator("body")).to_have_css("cursor", "cell")
+        page.close()
+
+
+@pytest.mark.parametrize(("name", "status"), [("localhost", 200), ("rebound.example", 400)])
+def test_a_private_server_answers_only_to_loopback_names(server, name, status):
+    connection = HTTPConnection(server.removeprefix("http://"))
+    connection.request("GET", "/", headers={"Host": name})
+    assert connection.getresponse().status == status
+    connection.close()

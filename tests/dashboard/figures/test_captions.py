@@ -1,0 +1,44 @@
+import math
+
+import pytest
+
+from dashboard.figures import captions
+from dashboard.figures.picture import question_of
+from dashboard.figures.series import Series
+from dashboard.scene import Scene
+
+
+def headline(step=10, scene=None, **errors):
+    errors = {Series.of(name): error for name, error in errors.items()}
+    return captions.headline(question_of(scene or Scene()), errors, step)
+
+
+def test_the_headline_names_whoever_is_best_and_worst():
+    assert headline(maml=2.0, np=0.5, finetune=0.1) == (
+        "From 5 points and 10 steps, Fine-tuning comes closest to the true curve; "
+        "MAML has 20 times its error."
+    )
+
+
+def test_the_bayes_reference_is_not_ranked_against_learners():
+    assert "Bayes" not in headline(maml=0.1, np=0.5, bayes=0.001)
+
+
+def test_a_near_tie_names_no_winner():
+    assert "about equally close" in headline(maml=0.10, np=0.11)
+
+
+def test_a_learner_that_diverged_is_last():
+    assert headline(maml=math.nan, np=0.5).endswith("MAML diverges.")
+
+
+def test_without_a_true_curve_the_headline_claims_only_a_fit_to_the_points():
+    assert "closest to the points" in headline(scene=Scene(truth=False), maml=0.1, np=0.5)
+
+
+@pytest.mark.parametrize(
+    ("error", "text"),
+    [(0.01234, "0.012"), (4.56, "4.6"), (1234.5, "1,234"), (0, "< 0.0001"), (math.inf, "diverged")],
+)
+def test_scores_have_two_significant_figures(error, text):
+    assert captions.score_text(error) == text

@@ -1,0 +1,122 @@
+import json
+import shutil
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from dashboard import models
+from dashboard.scene import CURVE_FAMILIES
+from engine.paths import SHIPPED
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("FEWSIGHT_HOME", str(tmp_path))
+    models.cards.clear()
+    yield tmp_path
+    models.cards.clear()
+
+
+def opened(tab=None, **link):
+    app = AppTest.from_string("from dashboard.views.curves import show; show()", default_timeout=60)
+    app.query_params.update(link)
+    if tab:
+        app.session_state["curves-tab"] = tab
+    app.run()
+    assert not app.exception
+    return app
+
+
+def shown(app):
+    assert not app.exception
+    return json.loads(app.get("bidi_component")[0].proto.json)["data"]
+
+
+def titles(app):
+    return [learner["title"] for learner in shown(app)["learners"]]
+
+
+def warnings(app):
+    return " ".join(warning.value for warning in app.warning).replace("\\", "")
+
+
+def send(app, **message):
+    app.session_state["curves-chart"] = {"envelope": {"id": str(message), "message": message}}
+    return app.run()
+
+
+@pytest.mark.parametrize("family", CURVE_FAMILIES)
+def test_every_family_opens_with_the_default_learners(family):
+    app = opened().selectbox(key="curves-family").set_value(family).run()
+    assert titles(app) == ["MAML", "Fine-tuning", "Neural Process"]
+    assert not app.warning
+
+
+def test_more_shots_keep_the_earlier_points():
+    app = opened()
+    five = shown(app)["points"]
+    assert shown(app.slider(key="curves-shots").set_value(7).run())["points"][:5] == five
+
+
+def test_a_parameter_slider_reshapes_the_task():
+    app = opened(task="amplitude:1")
+    small = [y for _, y in shown(app)["points"]]
+    app.slider(key="curves-sinusoid-amplitude").set_value(3.0).run()
+    assert [y for _, y in shown(app)["points"]] == pytest.approx([3 * y for y in small])
+
+
+def test_only_the_chosen_forms_parameters_are_offered():
+    labels = {slider.label for slider in opened(family="sine-line", task="form:1").slider}
+    assert "Slope" in labels and "Phase" not in labels
+
+
+def test_drawn_points_that_a_slider_replaced_come_back_with_undo():
+    app = opened(points="1:2").slider(key="curves-shots").set_value(9).run()
+    assert shown(send(app, action="undo"))["points"] == [[1, 2]]
+    assert app.slider(key="curves-shots").value == 5
+
+
+def test_a_malformed_link_says_why_and_still_shows_a_chart():
+    app = opened(points="1:nan")
+    assert "This link could not be opened" in warnings(app) and "points" in warnings(app)
+    assert len(shown(app)["points"]) == 5
+
+
+def test_a_sketch_that_is_no_curve_is_refused_and_the_points_stay():
+    app = send(opened(points="1:2"), action="sketch", stroke=[[0, 0], [0, 3]])
+    assert "too narrow" in warnings(app)
+    assert shown(app)["points"] == [[1, 2]]
+
+
+def test_a_users_model_is_offered_beside_the_shipped_ones(home):
+    shutil.copytree(SHIPPED / "sinusoid/np", home / "models/sinusoid/np@mine")
+    app = opened(learners="np,np@mine")
+    assert titles(app) == ["Neural Process", "Neural Process (mine)"]
+    assert app.multiselect[0].value == ["np", "np@mine"]
+
+
+def test_a_damaged_or_missing_model_is_named_and_the_others_are_drawn(home):
+    folder = shutil.copytree(SHIPPED / "amplitude/np", home / "models/amplitude/np@broken")
+    next(folder.glob("*.safetensors")).write_bytes(b"cut short")
+    app = opened(family="amplitude", learners="np@broken,maml,maml@absent,../sinusoid/np")
+    assert titles(app) == ["MAML"]
+    for cause in ("is damaged", "No model is called 'amplitude/maml@absent'", "not a model's name"):
+        assert cause in warnings(app)
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        {"learners": ""},
+        {"shots": "0", "truth": "0"},
+        {"steps": "0", "samples": "1"},
+        {"sketch": "5.5:0,5.9:1"},
+        {"learners": "bayes", "steps": "0", "step": "40"},
+        {"learners": "maml@paper,np", "points": "5:100", "steps": "100"},
+    ],
+)
+def test_an_unusual_scene_still_gets_a_sentence_for_every_step(link):
+    data = shown(opened(**link))
+    assert len(data["readings"]) == len(data["steps"])
+    assert all(reading["headline"].endswith(".") for reading in data["readings"])
+    json.dumps(data, allow_nan=False)
