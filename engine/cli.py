@@ -6,10 +6,10 @@ import typer
 from typer.core import TyperGroup
 
 from engine.commands.bench import bench
+from engine.commands.data import app as data
 from engine.commands.models import models
 from engine.commands.predict import predict
 from engine.commands.train import train
-from engine.data.commands import app as data
 from engine.errors import FewsightError
 
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from engine.data.catalogue import SPLITS, data_set
 from engine.errors import FewsightError
+from engine.files import write_atomically
 from engine.paths import home
 
 
@@ -96,8 +97,7 @@ def write_splits(
             arrays = {s: _array_path(name, s, index.splits[s].fingerprint) for s in SPLITS}
             for split, draft in drafts.items():
                 draft.replace(arrays[split])
-            (target / "index.draft").write_text(index.model_dump_json(), encoding="utf-8")
-            (target / "index.draft").replace(target / "index.json")
+            write_atomically(target / "index.json", index.model_dump_json().encode())
             for superseded in set(target.glob("*.npy")) - set(arrays.values()):
                 superseded.unlink()
         finally:

@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from engine.data import DATA_SETS, SPLITS, available, commands, files, open_split, prepare
+from engine.commands import data as commands
+from engine.data import DATA_SETS, SPLITS, available, files, open_split, prepare
 from engine.data.importing import import_data
 from engine.data.splits import folder
 from engine.errors import FewsightError

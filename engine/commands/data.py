@@ -1,18 +1,13 @@
-"""The `fewsight data` commands."""
+"""The `fewsight data` commands. They import NumPy late, so that `--help` answers at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-import rich.console
-import rich.progress
 import typer
 
-from engine.data.catalogue import DATA_SETS, SPLITS, data_set
-from engine.data.download import download_omniglot
-from engine.data.importing import Progress, import_data
-from engine.data.splits import available, folder, open_split
+from engine.commands.terminal import progress_bar
 from engine.errors import FewsightError
 
 app = typer.Typer(help="Put the image data sets on this machine.", no_args_is_help=True)
@@ -20,13 +15,16 @@ app = typer.Typer(help="Put the image data sets on this machine.", no_args_is_he
 
 @app.command("import")
 def import_(
-    name: Annotated[str, typer.Argument(help=" or ".join(DATA_SETS))],
+    name: Annotated[str, typer.Argument(help="omniglot or mini-imagenet.")],
     paths: Annotated[list[Path], typer.Argument(help="Folders, archives or Parquet files.")],
     if_missing: Annotated[bool, typer.Option(help="Keep a copy that is already there.")] = False,
 ) -> None:
     """Import a data set from files that you hold."""
+    from engine.data import available
+    from engine.data.importing import import_data
+
     if not (if_missing and available(name)):
-        with _progress_bars() as progress:
+        with _progress() as progress:
             import_data(name, *paths, progress=progress)
     _describe(name)
 
@@ -34,13 +32,16 @@ def import_(
 @app.command()
 def download(name: Annotated[str, typer.Argument(help="Only omniglot.")] = "omniglot") -> None:
     """Download Omniglot from its publisher and import it."""
+    from engine.data.catalogue import data_set
+    from engine.data.download import download_omniglot
+
     wanted = data_set(name)
     if name != "omniglot":
         raise FewsightError(
             f"The terms of {wanted.title} forbid redistribution, so it cannot be downloaded here. "
             f"Get a copy, then run: {wanted.command}"
         )
-    with _progress_bars() as progress:
+    with _progress() as progress:
         download_omniglot(progress)
     _describe(name)
 
@@ -48,6 +49,8 @@ def download(name: Annotated[str, typer.Argument(help="Only omniglot.")] = "omni
 @app.command("list")
 def list_() -> None:
     """Show which data sets are on this machine, with their fingerprints."""
+    from engine.data import DATA_SETS
+
     for name in DATA_SETS:
         try:
             _describe(name)
@@ -56,15 +59,18 @@ def list_() -> None:
 
 
 @contextmanager
-def _progress_bars() -> Iterator[Progress]:
-    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bars:
-        bar = bars.add_task("")
+def _progress() -> Iterator[Callable[[str, float], None]]:
+    with progress_bar() as bars:
+        bar = bars.add_task("", total=100)
         yield lambda activity, done: bars.update(bar, description=activity, completed=100 * done)
 
 
 def _describe(name: str) -> None:
+    from engine.data import DATA_SETS, SPLITS, open_split
+    from engine.data.splits import folder
+
     splits = {split: open_split(name, split) for split in SPLITS}
-    typer.echo(f"{data_set(name).title} is in {folder(name)}")
+    typer.echo(f"{DATA_SETS[name].title} is in {folder(name)}")
     for title, split in splits.items():
         classes, examples = split.images.shape[:2]
         typer.echo(f"  {title:<10} {classes:>4} classes x {examples}  {split.fingerprint}")
