@@ -1,43 +1,14 @@
 """The card that describes a stored model."""
 
 from pathlib import Path
-from typing import Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
-from engine.errors import FewsightError
 from engine.recipes.schema import Recipe
-from engine.settings import Settings, explain
+from engine.settings import Settings
+from engine.versioned import Versioned
 
 CARD = "card.json"
-
-
-class _Version(BaseModel):
-    format: int
-
-
-class Versioned(Settings):
-    """A JSON file that says which version of its format it is in."""
-
-    format: int = 1
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            content = path.read_bytes()
-            version = _Version.model_validate_json(content).format
-            if version > cls.model_fields["format"].default:
-                raise FewsightError(
-                    f"{path} has format {version}, from a newer Fewsight. Upgrade to open it."
-                )
-            return cls.model_validate_json(content)
-        except OSError as error:
-            raise FewsightError(f"Could not read {path}: {error.strerror}.") from error
-        except ValidationError as error:
-            raise FewsightError(f"{path} is damaged. {explain(error)}") from None
-
-    def encoded(self) -> bytes:
-        return self.model_dump_json(indent=1).encode() + b"\n"
 
 
 class Validation(Settings):

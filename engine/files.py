@@ -2,23 +2,67 @@
 
 import os
 import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock
+
 from engine.errors import FewsightError
+
+PAUSES = (0.01, 0.05, 0.2, 1.0)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusals to write `path` into errors that a user can read."""
+    try:
+        yield
+    except OSError as error:
+        raise FewsightError(f"Could not write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def locked(lock: Path) -> Iterator[None]:
+    """Wait for other threads and processes. The system frees the lock of one that dies."""
+    guard = FileLock(lock)
+    with writing(lock.parent):
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        guard.acquire()
+    try:
+        yield
+    finally:
+        guard.release()
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Readers see the old file or the new one, whatever happens in between."""
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            _replace(partial, path)
         finally:
             partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise FewsightError(f"Could not write {path}: {error.strerror}.") from error
+
+
+def _replace(partial: Path, path: Path) -> None:
+    # Windows refuses for as long as a reader has the old file open.
+    for pause in PAUSES:
+        try:
+            partial.replace(path)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    partial.replace(path)
+
+
+def discard_partials(folder: Path, pattern: str) -> None:
+    """Delete what killed writers of files like `pattern` left. Hold the writers' lock."""
+    for partial in folder.glob(f".{pattern}.{'[0-9a-f]' * 8}.partial"):
+        partial.unlink()

@@ -5,25 +5,26 @@ weights by their hash, so a folder always holds one whole model.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from os import PathLike
 from pathlib import Path
 
 import safetensors.torch
 import torch
-from filelock import FileLock
 from safetensors import SafetensorError
 from torch import Tensor
 
 from engine.card import CARD, Card
 from engine.errors import FewsightError
-from engine.files import write_atomically
+from engine.files import discard_partials, locked, write_atomically, writing
 from engine.paths import SHIPPED, home
+from engine.versioned import NewerFormat
 
 State = dict[str, Tensor]
 
+LOCK = ".fewsight.lock"
 NAME = re.compile(r"[a-z0-9-]+/[a-z0-9_-]+(@[a-z0-9_-]+)?")
 # In the model's own folder or, for shipped models that share weights, in the one beside it.
 WEIGHTS = re.compile(r"(\.\./[a-z0-9_@-]+/)?[0-9a-f]{16}\.safetensors")
@@ -48,13 +49,13 @@ def cards() -> dict[str, Card]:
     return found
 
 
-def locate(model: str | PathLike[str]) -> Path:
+def locate(model: str | os.PathLike[str]) -> Path:
     """The folder of a model, given its name or its path."""
     named = isinstance(model, str) and NAME.fullmatch(model)
     for folder in [SHIPPED / model, user_models() / model] * bool(named) + [Path(model)]:
-        if (folder / CARD).is_file():
+        if os.path.isfile(folder / CARD):  # noqa: PTH113 (Path's raises on an overlong name)
             return folder
-    if Path(model).is_dir():
+    if os.path.isdir(model):  # noqa: PTH112
         raise FewsightError(f"{model} is not a model's folder: it has no {CARD}.")
     raise FewsightError(f"No model is called {str(model)!r}. `fewsight models` lists them all.")
 
@@ -87,22 +88,52 @@ def _file_name(content: bytes) -> str:
     return f"{hashlib.sha256(content).hexdigest()[:16]}.safetensors"
 
 
+def on_cpu(state: State) -> State:
+    """A copy that shares no memory with `state`."""
+    return {name: value.detach().cpu().contiguous().clone() for name, value in state.items()}
+
+
 def serialise(state: State, metadata: dict[str, str] | None = None) -> bytes:
-    tensors = {name: value.detach().cpu().contiguous().clone() for name, value in state.items()}
-    return safetensors.torch.save(tensors, metadata)
+    return safetensors.torch.save(on_cpu(state), metadata)
 
 
-def check_destination(folder: Path) -> None:
-    """Refuse a path where a model would mix with, or replace, somebody's other files."""
-    if folder.exists() and not folder.is_dir():
-        raise FewsightError(f"{folder} is a file; a model needs a folder.")
-    if (folder / CARD).exists():
-        Card.read(folder / CARD)
+def occupant(folder: Path) -> Card | None:
+    """The model that writing to `folder` would replace. Somebody's other files are refused."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise FewsightError(f"{nearest} is a file; a model needs a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise FewsightError(f"Could not write {folder}: Permission denied.")
+    if not os.path.lexists(folder / CARD):
+        return None
+    try:
+        return Card.read(folder / CARD)
+    except NewerFormat:
+        raise
+    except FewsightError as error:
+        if _is_in(folder, SHIPPED) or _is_in(folder, user_models()):
+            return None  # ours, so training again may mend it
+        raise FewsightError(
+            f"{folder / CARD} is not a card that Fewsight can read, so it is left alone. "
+            "Choose another folder."
+        ) from error
 
 
-def write(folder: Path, card: Card, state: State, *, beside: Path | None = None) -> Card:
+def refuse_other(folder: Path, key: str) -> None:
+    """Refuse a folder that holds a model with another key."""
+    card = occupant(folder)
+    if card and card.key != key:
+        raise FewsightError(
+            f"{folder} holds a model from another recipe. Choose another name, or replace it "
+            "with --force."
+        )
+
+
+def write(
+    folder: Path, card: Card, state: State, *, beside: Path | None = None, replace: bool = True
+) -> Card:
     """Store a model. Tensors that the neighbouring model `beside` has too are not repeated."""
-    check_destination(folder)
+    occupant(folder)
     files: list[str] = []
     if beside is not None:
         base_card, base = read(beside)
@@ -114,16 +145,44 @@ def write(folder: Path, card: Card, state: State, *, beside: Path | None = None)
     if state:
         files.append(_file_name(content))
     card = card.changed(weights=files)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
-            old = Card.read(folder / CARD).weights if (folder / CARD).exists() else ()
+    with locked(folder / LOCK), writing(folder):
+        if not replace:
+            refuse_other(folder, card.key)
+        try:
             if state:
                 write_atomically(folder / files[-1], content)
             write_atomically(folder / CARD, card.encoded())
-            for file in set(old) - set(files):
-                if "/" not in file and WEIGHTS.fullmatch(file):
-                    (folder / file).unlink(missing_ok=True)
-    except OSError as error:
-        raise FewsightError(f"Could not write {folder}: {error.strerror}.") from error
+        finally:
+            _tidy(folder)
     return card
+
+
+def delete(name: str) -> None:
+    """Delete one of the user's own models. Other files in its folder stay."""
+    folder = user_models() / name
+    if not NAME.fullmatch(name) or not (folder / CARD).exists():
+        raise FewsightError(f"You have no model called {name!r}.")
+    with locked(folder / LOCK), writing(folder):
+        (folder / CARD).unlink(missing_ok=True)
+        _tidy(folder)
+    with suppress(OSError):
+        (folder / LOCK).unlink(missing_ok=True)
+        folder.rmdir()
+
+
+def _is_in(folder: Path, root: Path) -> bool:
+    return folder.resolve().parent.parent == root.resolve()
+
+
+def _tidy(folder: Path) -> None:
+    """Delete weights that no card names: a replaced model's, or a killed writer's."""
+    weights = "[0-9a-f]" * 16 + ".safetensors"
+    for pattern in (CARD, weights):
+        discard_partials(folder, pattern)
+    users = folder.parent.glob(f"*/{CARD}") if _is_in(folder, SHIPPED) else folder.glob(CARD)
+    named = b"".join(card.read_bytes() for card in users)
+    for path in folder.glob(weights):
+        # A name that is the hash of the content shows that the file is one of ours.
+        if path.name.encode() not in named and _file_name(path.read_bytes()) == path.name:
+            with suppress(PermissionError):  # on Windows, being read: the next writer takes it
+                path.unlink()

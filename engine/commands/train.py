@@ -54,9 +54,24 @@ def train(
         # The note describes the shipped recipe, so it would mislead on a changed one.
         same = changed.key() == recipes[index].key()
         recipes[index] = changed if same else changed.changed(note="")
+    failed = []
     with joined(choose_device(device)) as chosen:
         for recipe in recipes:
-            _run(recipe, chosen, out=out, ship=ship, force=force or every)
+            try:
+                _run(recipe, chosen, out=out, ship=ship, force=force, rebuild=every)
+            except FewsightError as error:
+                if len(recipes) == 1:
+                    raise
+                # One missing data set must not cost a night of training the others.
+                failed.append(recipe.name)
+                typer.echo(f"Skipped {recipe.name}: {error}", err=True)
+            except KeyboardInterrupt:
+                typer.echo(
+                    "\nStopped. The same command resumes from the last checkpoint.", err=True
+                )
+                raise typer.Exit(130) from None
+    if failed:
+        raise FewsightError(f"Not trained: {', '.join(failed)}.")
 
 
 def _recipe(model: str) -> "Recipe":
@@ -67,7 +82,7 @@ def _recipe(model: str) -> "Recipe":
         return recipe_for(model)
     try:
         values = json.loads(Path(model).read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise FewsightError(f"Could not read the recipe {model}: {error}") from None
     return Recipe.checked(values.get("recipe", values) if isinstance(values, dict) else values)
 
@@ -109,7 +124,8 @@ def _run(recipe: "Recipe", device: "torch.device", **options: Any) -> None:
     if leads():
         card = store.read(trained.folder)[0]
         check = card.validation
+        value = "diverged" if check.value is None else f"{check.value:.3g}"
         typer.echo(
             f"{'Already trained' if trained.cached else 'Trained'}: {card.name}, "
-            f"validation {check.metric} {check.value} ({check.benchmark}), in {trained.folder}"
+            f"validation {check.metric} {value} ({check.benchmark}), in {trained.folder}"
         )

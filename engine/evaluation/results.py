@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from engine.card import Card, Versioned
+from engine.card import Card
 from engine.device import hardware
 from engine.errors import FewsightError
 from engine.evaluation.benchmarks import SEED, TASKS, benchmarks_for
@@ -14,6 +14,7 @@ from engine.files import write_atomically
 from engine.model import Model
 from engine.paths import SHIPPED, home
 from engine.settings import Settings
+from engine.versioned import Versioned
 
 
 class Row(Settings):

@@ -1,26 +1,41 @@
 """All that a run needs in order to carry on, in one file that is replaced atomically."""
 
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ConfigDict
 from safetensors import SafetensorError, safe_open
 
 from engine.errors import FewsightError
-from engine.files import write_atomically
+from engine.files import discard_partials, locked, write_atomically
 from engine.paths import home
-from engine.store import State, serialise
+from engine.store import State, on_cpu, serialise
+from engine.versioned import Versioned
+
+PARTS = ("learner", "optimiser", "best")
 
 
 def checkpoint_path(key: str) -> Path:
     return home() / "checkpoints" / f"{key[:24]}.safetensors"
 
 
-class Position(BaseModel):
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Be the only run that uses this checkpoint."""
+    with locked(path.with_suffix(".lock")):
+        discard_partials(path.parent, path.name)
+        yield
+
+
+class Position(Versioned):
     """Batches are seeded by stage and iteration, so this is the random state too."""
 
-    format: int = 1
+    model_config = ConfigDict(frozen=False)
+
     stage: int = 0
     iteration: int = 0
     seconds: float = 0.0
@@ -35,25 +50,37 @@ class Checkpoint:
     best: State = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        """The checkpoint at `path`, or the start of a run if there is none."""
+    def read(cls, path: Path, start: State) -> Self:
+        """The checkpoint at `path` or, if there is none, a run about to begin at `start`."""
         if not path.exists():
-            return cls()
+            return cls(learner=on_cpu(start))
+        advice = "Delete it to train from the start."
         try:
             with safe_open(path, "pt") as file:
-                checkpoint = cls(Position.model_validate_json(file.metadata()["position"]))
-                for key in file.keys():  # noqa: SIM118
-                    part, name = key.split("/", 1)
-                    getattr(checkpoint, part)[name] = file.get_tensor(key).clone()
-        except (SafetensorError, ValidationError) as error:
-            message = f"The checkpoint {path} is damaged. Delete it to train from the start."
-            raise FewsightError(message) from error
+                notes = file.metadata() or {}
+                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        except (OSError, SafetensorError) as error:
+            raise FewsightError(f"The checkpoint {path} is damaged ({error}). {advice}") from error
+        checkpoint = cls(Position.decoded(notes.get("position", ""), path))
+        if notes.get("checksum") != _checksum(notes["position"], tensors):
+            raise FewsightError(f"The checkpoint {path} does not match its checksum. {advice}")
+        for key, tensor in tensors.items():
+            part, name = key.split("/", 1)
+            getattr(checkpoint, part)[name] = tensor
+        if _shapes(checkpoint.learner) != _shapes(start):
+            raise FewsightError(f"The checkpoint {path} is of another network. {advice}")
         return checkpoint
 
     def write(self, path: Path) -> None:
-        tensors = {
-            f"{part}/{name}": value
-            for part in ("learner", "optimiser", "best")
-            for name, value in getattr(self, part).items()
-        }
-        write_atomically(path, serialise(tensors, {"position": self.position.model_dump_json()}))
+        tensors = {f"{p}/{name}": value for p in PARTS for name, value in getattr(self, p).items()}
+        position = self.position.model_dump_json()
+        notes = {"position": position, "checksum": _checksum(position, tensors)}
+        write_atomically(path, serialise(tensors, notes))
+
+
+def _checksum(position: str, tensors: State) -> str:
+    return hashlib.sha256(position.encode() + serialise(tensors)).hexdigest()
+
+
+def _shapes(state: State) -> dict[str, tuple[int, ...]]:
+    return {name: value.shape for name, value in state.items()}

@@ -4,18 +4,21 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
-from torch import Tensor, distributed
+from torch import distributed
 
-from engine.errors import FewsightError
+from engine.errors import FewsightError, Stopped
 from engine.learners.base import Learner
 from engine.recipes.schema import Recipe, Train, Tune
+from engine.store import on_cpu
 from engine.tasks.episode import Episodes, Shape, each, in_chunks
 from engine.tasks.family import stream
 from engine.training.batches import Batches
 from engine.training.checkpoint import Checkpoint, Position
+from engine.training.ranks import by_leader
 from engine.training.step import MetaStep, Optimiser
 from engine.training.stepper import build_stepper, choose_mode
 
@@ -31,10 +34,6 @@ class Progress:
     loss: float
     validation_loss: float | None  # set only when it has just been measured
     learner: Learner  # holds the current weights; valid only during the call
-
-
-class Stopped(Exception):
-    """Raised by a progress callback to end a run. The run saves its checkpoint first."""
 
 
 class Trainer:
@@ -53,9 +52,7 @@ class Trainer:
         together = distributed.is_initialized()
         self.rank = distributed.get_rank() if together else 0
         self.ranks = distributed.get_world_size() if together else 1
-        self.checkpoint = Checkpoint.read(path)
-        if self.checkpoint.learner:
-            learner.load_state_dict(self.checkpoint.learner)
+        self._follow_leader(lambda: Checkpoint.read(path, learner.state_dict()))
         self.began = time.monotonic() - self.checkpoint.position.seconds
         self.lengths = [s.iterations if isinstance(s, Train) else 0 for s in recipe.stages]
 
@@ -66,13 +63,24 @@ class Trainer:
     def run(self) -> None:
         for index in range(self.checkpoint.position.stage, len(self.recipe.stages)):
             stage = self.recipe.stages[index]
-            if isinstance(stage, Tune):
-                with torch.no_grad():
-                    self.learner.tune(self._validation_episodes(stage.tasks, stage.shape))
-            else:
+            if isinstance(stage, Train):
                 self._train(stage, index)
-            self.checkpoint = Checkpoint(Position(stage=index + 1))
-            self._save()
+            self._follow_leader(partial(self._conclude, stage, index))
+
+    def _follow_leader(self, checkpoint: Callable[[], Checkpoint]) -> None:
+        self.checkpoint: Checkpoint = by_leader(checkpoint)
+        self.learner.load_state_dict(self.checkpoint.learner)
+
+    def _conclude(self, stage: Train | Tune, index: int) -> Checkpoint:
+        """What a stage hands on to the next."""
+        if isinstance(stage, Tune):
+            with torch.no_grad():
+                self.learner.tune(self._validation_episodes(stage.tasks, stage.shape))
+        elif self.checkpoint.best:
+            self.learner.load_state_dict(self.checkpoint.best)
+        self.checkpoint = Checkpoint(Position(stage=index + 1))
+        self._save()
+        return self.checkpoint
 
     def _train(self, stage: Train, index: int) -> None:
         if stage.tasks < self.ranks:
@@ -96,7 +104,7 @@ class Trainer:
                 state = stepper(state, batch)
                 position.iteration += 1
                 due = position.iteration in marks or position.iteration == stage.iterations
-                if not due and self.seconds < reported + REPORT_SECONDS:
+                if self.rank or (not due and self.seconds < reported + REPORT_SECONDS):
                     continue
                 step.publish(state.weights)
                 self.checkpoint.optimiser = state._asdict()
@@ -109,8 +117,6 @@ class Trainer:
                     self._save()
                     saved = self.seconds
         learner.eval()
-        if self.checkpoint.best:
-            learner.load_state_dict(self.checkpoint.best)
 
     def _validation_episodes(self, tasks: int, shape: Shape) -> Episodes:
         generator = stream("validation", self.recipe.seed)
@@ -123,7 +129,7 @@ class Trainer:
         loss, position = float(torch.cat(losses).mean()), self.checkpoint.position
         if math.isfinite(loss) and (position.best_loss is None or loss <= position.best_loss):
             position.best_loss = loss
-            self.checkpoint.best = each(Tensor.clone, dict(self.learner.state_dict()))
+            self.checkpoint.best = on_cpu(self.learner.state_dict())
         return loss
 
     def _report(self, loss: float, score: float | None) -> None:
@@ -136,7 +142,6 @@ class Trainer:
             raise
 
     def _save(self) -> None:
-        if self.rank == 0:
-            self.checkpoint.position.seconds = self.seconds
-            self.checkpoint.learner = dict(self.learner.state_dict())
-            self.checkpoint.write(self.path)
+        self.checkpoint.position.seconds = self.seconds
+        self.checkpoint.learner = on_cpu(self.learner.state_dict())
+        self.checkpoint.write(self.path)

@@ -1,11 +1,16 @@
 """Joining the other processes of a `torchrun` launch."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import torch
 from torch import distributed
+
+from engine.errors import FewsightError
+
+Result = TypeVar("Result")
 
 
 @contextmanager
@@ -29,9 +34,20 @@ def leads() -> bool:
     return not distributed.is_initialized() or distributed.get_rank() == 0
 
 
-def agreed(flag: bool) -> bool:
-    """The leader's `flag`, on every rank. Ranks wait here for each other."""
-    flags = [flag]
-    if distributed.is_initialized():
-        distributed.broadcast_object_list(flags)
-    return flags[0]
+def by_leader(work: Callable[[], Result]) -> Result:
+    """Run `work` on the leader alone, and give every rank its result or its refusal.
+
+    All files are read and written this way, so ranks need no shared disk and cannot disagree.
+    """
+    if not distributed.is_initialized():
+        return work()
+    outcome: list[Any] = [None]
+    if leads():
+        try:
+            outcome[0] = work()
+        except FewsightError as error:
+            outcome[0] = error
+    distributed.broadcast_object_list(outcome)
+    if isinstance(outcome[0], FewsightError):
+        raise outcome[0]
+    return outcome[0]

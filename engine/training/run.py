@@ -1,12 +1,11 @@
 """From a recipe to a stored model, through the cache."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from filelock import FileLock
 
 from engine import store
 from engine.card import CARD, Card
@@ -16,9 +15,9 @@ from engine.evaluation.scoring import validate
 from engine.learners.base import Learner
 from engine.paths import SHIPPED
 from engine.recipes.schema import Recipe
-from engine.training.checkpoint import checkpoint_path
+from engine.training.checkpoint import checkpoint_path, claimed
 from engine.training.loop import Progress, Trainer
-from engine.training.ranks import agreed, leads
+from engine.training.ranks import by_leader
 
 
 @dataclass(frozen=True)
@@ -39,71 +38,79 @@ def train(
     out: Path | None = None,
     ship: bool = False,
     force: bool = False,
+    rebuild: bool = False,
     device: torch.device | None = None,
     report: Callable[[Progress], None] = lambda progress: None,
 ) -> Trained:
     """Train a recipe, or resume it, unless a stored model already has its key.
 
     The model goes to the user's models, to the folder `out`, or with `ship` into pretrained/.
+    `rebuild` passes over the shipped models; `force` passes over all, and may replace another.
     """
+    if out and ship:
+        raise FewsightError("Choose one of --out and --ship.")
     device = device or choose_device()
-    key = recipe_key(recipe)
-    label = recipe.variant
-    if not ship and out is None and (not label or (SHIPPED / recipe.name).exists()):
-        # A user's model stands beside the shipped one and never hides it.
-        recipe, label = recipe.changed(variant=key[:6]), None
+    key = by_leader(lambda: recipe_key(recipe))
+    # A user's model stands beside the shipped one and never hides it.
+    placed = bool(ship or out or (recipe.variant and not (SHIPPED / recipe.name).exists()))
+    recipe = recipe if placed else recipe.changed(variant=key[:6])
     folder = out or (SHIPPED if ship else store.user_models()) / recipe.name
-    store.check_destination(folder)
-    if not (ship or force) and (folder / CARD).exists() and Card.read(folder / CARD).key != key:
-        raise FewsightError(
-            f"{folder} holds a model from another recipe. Choose another name, or replace it "
-            "with --force."
-        )
-    path = checkpoint_path(key)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # A second run of the same recipe waits here, then finds the first one's model.
-    with FileLock(path.with_suffix(".lock")) if leads() else nullcontext():
-        cached = None if force or not leads() else _find(key)
-        if agreed(cached is not None):
-            if cached is None or not (label or out or ship):
-                return Trained(cached or folder, cached=True)
-            if cached.resolve() != folder.resolve() or Card.read(cached / CARD).recipe != recipe:
-                card, state = store.read(cached)
-                _store(folder, card.changed(recipe=recipe), state, ship)
-            return Trained(folder, cached=True)
+    path, replace = checkpoint_path(key), ship or force
+
+    def keep(card: Card, state: store.State) -> None:
+        beside = _neighbour(recipe, folder) if ship else None
+        store.write(folder, card, state, beside=beside, replace=replace)
+
+    def look_up() -> Path | None:
+        # Asked first, so that a long run does not end in a refusal.
+        store.occupant(folder)
+        if not replace:
+            store.refuse_other(folder, key)
+        # A second run of the same recipe waits here, then finds the first one's model.
+        held.enter_context(claimed(path))
+        for found, card, state in () if force else _stored(key, folder):
+            if rebuild and found.is_relative_to(SHIPPED):
+                continue
+            if placed and (found != folder or card.recipe != recipe):
+                keep(card.changed(recipe=recipe), state)
+            return folder if placed else found
+        return None
+
+    def finish() -> None:
+        keep(_card(trainer, key), dict(trainer.learner.state_dict()))
+        path.unlink(missing_ok=True)
+
+    with ExitStack() as held:
+        if cached := by_leader(look_up):
+            return Trained(cached, cached=True)
         trainer = Trainer(recipe, _warm_started(recipe), device, path, report)
         trainer.run()
-        if leads():
-            _store(folder, _card(trainer, key), dict(trainer.learner.state_dict()), ship)
-            path.unlink(missing_ok=True)
-        agreed(True)  # the next recipe may start from this model
+        by_leader(finish)
     return Trained(folder, cached=False)
 
 
-def _find(key: str) -> Path | None:
-    """A whole stored model with this key. A damaged one is passed over, and so trained again."""
-    for folder in store.folders():
-        try:
-            if key.encode() in (folder / CARD).read_bytes() and store.read(folder)[0].key == key:
-                return folder
-        except FewsightError:
-            continue
-    return None
+def _stored(key: str, first: Path) -> Iterator[tuple[Path, Card, store.State]]:
+    """The whole models with this key. A damaged one is passed over, and so trained again."""
+    for folder in (first, *store.folders()):
+        with suppress(OSError, FewsightError):
+            # Searching the text spares parsing every card.
+            if key.encode() in (folder / CARD).read_bytes():
+                card, state = store.read(folder)
+                if card.key == key:
+                    yield folder, card, state
 
 
 def _warm_started(recipe: Recipe) -> Learner:
     learner = recipe.build()
-    if recipe.start_from:
-        learner.warm_start(store.read(store.locate(recipe.start_from))[1])
+    if start := recipe.start_from:
+        learner.warm_start(by_leader(lambda: store.read(store.locate(start))[1]))
     return learner
 
 
-def _store(folder: Path, card: Card, state: store.State, ship: bool) -> None:
-    # Only shipped models share files: a user's must outlive the release that it started from.
-    start = store.locate(card.recipe.start_from) if ship and card.recipe.start_from else None
-    store.write(
-        folder, card, state, beside=start if start and start.parent == folder.parent else None
-    )
+def _neighbour(recipe: Recipe, folder: Path) -> Path | None:
+    """Only shipped models share files: a user's must outlive the release that it started from."""
+    start = store.locate(recipe.start_from) if recipe.start_from else None
+    return start if start and start.parent == folder.parent else None
 
 
 def _card(trainer: Trainer, key: str) -> Card:

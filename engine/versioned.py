@@ -1,0 +1,44 @@
+"""JSON files that say which version of their format they are in."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ValidationError
+
+from engine.errors import FewsightError
+from engine.settings import Settings, explain
+
+
+class NewerFormat(FewsightError):
+    """The file is sound but from a later release, so it must not be replaced as damaged."""
+
+
+class _Version(BaseModel):
+    format: int
+
+
+class Versioned(Settings):
+    format: int = 1
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise FewsightError(f"Could not read {path}: {error.strerror}.") from error
+        return cls.decoded(content, path)
+
+    @classmethod
+    def decoded(cls, content: bytes | str, source: Path) -> Self:
+        try:
+            version = _Version.model_validate_json(content).format
+            if version > cls.model_fields["format"].default:
+                raise NewerFormat(
+                    f"{source} has format {version}, from a newer Fewsight. Upgrade to open it."
+                )
+            return cls.model_validate_json(content)
+        except ValidationError as error:
+            raise FewsightError(f"{source} is damaged. {explain(error)}") from None
+
+    def encoded(self) -> bytes:
+        return self.model_dump_json(indent=1).encode() + b"\n"
