@@ -7,30 +7,40 @@ from typing import Any, TypeVar, cast
 import torch
 from torch import Tensor
 from torch.fx.experimental.proxy_tensor import make_fx
-from torch.utils._pytree import tree_flatten, tree_leaves
+from torch.utils._pytree import tree_flatten
 
 from engine.tasks.episode import each
+from engine.training.lowering import LOWERINGS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _leaves(values: Any) -> list[Tensor]:
+    """The tensors in nested tuples. PyTorch's general walk would take a tenth of a small step."""
+    return [values] if isinstance(values, Tensor) else [t for v in values for t in _leaves(v)]
 
 
 def compiled(function: Function, *example: Any) -> Function | None:
     """`function` as native code, or None on a machine with no working C++ compiler.
 
-    Dynamo cannot follow a gradient of a gradient, so the operations are recorded as they run and
-    the flat graph goes straight to Inductor. That also spares each call Dynamo's guards.
+    It must return a named tuple of tensors. Dynamo cannot follow a gradient of a gradient, so the
+    operations are recorded as they run and the flat graph goes straight to Inductor. That also
+    spares each call Dynamo's guards.
     """
     from torch._inductor import compile as compile_graph  # takes seconds to import
+    from torch._inductor.exc import InductorError
 
     inputs, arguments = tree_flatten(example)
-    results = tree_flatten(function(*example))[1]
-    graph = make_fx(lambda *flat: tree_leaves(function(*arguments.unflatten(flat))))(*inputs)
+    result = type(function(*example))
+    graph = make_fx(lambda *flat: list(function(*arguments.unflatten(flat))), LOWERINGS)(*inputs)
+    for node in graph.graph.nodes:
+        node.meta.clear()  # shapes recorded by the tracer, which Inductor works out anew
     try:
-        native = compile_graph(graph, inputs, {"cpp_wrapper": True, "cpp.threads": 1})
-    except Exception as error:  # Inductor has no one type for a missing or broken toolchain
+        native: Any = compile_graph(graph, inputs, {"cpp_wrapper": True, "cpp.threads": 1})
+    except InductorError as error:
         logging.getLogger(__name__).warning("Training without compiling: %.200s", error)
         return None
-    return cast(Function, lambda *values: results.unflatten(native(*tree_leaves(values))))
+    return cast(Function, lambda *values: result(*native(*_leaves(values))))
 
 
 def graphed(function: Function, *example: Any) -> Function:
@@ -45,10 +55,10 @@ def graphed(function: Function, *example: Any) -> Function:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         outputs = function(*inputs)
-    slots = tree_leaves(inputs)
+    slots = _leaves(inputs)
 
     def replay(*values: Any) -> Any:
-        for slot, value in zip(slots, tree_leaves(values), strict=True):
+        for slot, value in zip(slots, _leaves(values), strict=True):
             slot.copy_(value)
         graph.replay()
         return outputs

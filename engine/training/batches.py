@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.utils._pytree import tree_flatten
 
 from engine.learners.base import Learner
 from engine.recipes.schema import Train
-from engine.tasks.episode import Episodes
+from engine.tasks.episode import Episodes, Examples
 from engine.tasks.family import stream
 
 Batch = tuple[Episodes, Tensor]  # episodes, and the learner's draws
@@ -52,10 +51,10 @@ class Batches:
             generator=generator,
             device=self.device,
         )
-        tensors, structure = tree_flatten((episodes, draws))
-        rows = [
-            t.unflatten(0, (size, -1)).tensor_split(self.ranks, 1)[self.rank].contiguous().unbind()
-            for t in tensors
-        ]
-        last = stage.iterations - index * size
-        return map(structure.unflatten, list(zip(*rows, strict=True))[first:last])
+
+        def rows(tensor: Tensor) -> tuple[Tensor, ...]:
+            share = tensor.unflatten(0, (size, stage.tasks)).tensor_split(self.ranks, 1)[self.rank]
+            return share.contiguous().unbind()[first : stage.iterations - index * size]
+
+        support, query = (map(Examples, *map(rows, examples)) for examples in episodes[:2])
+        return zip(map(Episodes, support, query, rows(episodes.task)), rows(draws), strict=True)

@@ -31,6 +31,13 @@ class Optimiser(NamedTuple):
     loss: Tensor  # a running mean, for progress reports
 
 
+class Gradient(NamedTuple):
+    """Some tasks' part of the meta-batch's mean loss, and of its gradient."""
+
+    loss: Tensor
+    slope: Tensor
+
+
 class MetaStep:
     def __init__(self, learner: Learner, stage: Train) -> None:
         self.learner, self.stage = learner, stage
@@ -57,8 +64,7 @@ class MetaStep:
             for name, value in self.unpack(weights).items():
                 self.trained[name].copy_(value)
 
-    def gradient(self, weights: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        """These tasks' part of the meta-batch's mean loss, and of its gradient."""
+    def gradient(self, weights: Tensor, batch: Batch) -> Gradient:
         tasks = len(batch[1])
         size = (self.stage.chunk if weights.is_cpu else None) or tasks
         if size >= tasks:
@@ -68,16 +74,16 @@ class MetaStep:
             chunk = each(itemgetter(slice(first, first + size)), batch)
             more_loss, more_slope = self._chunk_gradient(weights, chunk)
             loss, slope = loss + more_loss, slope + more_slope
-        return loss, slope
+        return Gradient(loss, slope)
 
-    def _chunk_gradient(self, weights: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    def _chunk_gradient(self, weights: Tensor, batch: Batch) -> Gradient:
         with torch.enable_grad():
             leaves = {n: v.requires_grad_() for n, v in self.unpack(weights.detach()).items()}
             with self._precision(weights.device):
                 loss = functional_call(self.learner, leaves, batch, tie_weights=False)
             loss = loss.sum() / self.stage.tasks
             slopes = torch.autograd.grad(loss, list(leaves.values()), materialize_grads=True)
-        return loss.detach(), torch.cat([slope.flatten() for slope in slopes])
+        return Gradient(loss.detach(), torch.cat([slope.flatten() for slope in slopes]))
 
     def _precision(self, device: torch.device) -> AbstractContextManager[object]:
         if self.stage.precision == "float32":
