@@ -1,13 +1,14 @@
 """What a predictor answers with. Every tensor has a leading task axis."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import torch
 from torch import Tensor
 
 NOISE_FLOOR = 0.01  # shared by every learner, or log-likelihoods could not be compared
+LEVEL = 0.95  # the interval that is calibrated and scored
 BISECTIONS = 18
 
 
@@ -18,7 +19,7 @@ class Mixture:
     means: Tensor  # [tasks, components, points]
     spreads: Tensor  # the function's standard deviation in a component; broadcasts to means
     noise: Tensor  # a new observation's own standard deviation; broadcasts to means
-    log_weights: Tensor  # [tasks, components, 1], normalised
+    log_weights: Tensor  # [tasks, components, 1 or points], normalised
 
     @classmethod
     def even(cls, means: Tensor, noise: Tensor, spreads: Tensor | None = None) -> Self:
@@ -26,6 +27,40 @@ class Mixture:
         log_weights = torch.full_like(means[..., :1], -math.log(means.shape[1]))
         return cls(
             means, torch.zeros_like(noise) if spreads is None else spreads, noise, log_weights
+        )
+
+    @classmethod
+    def split(cls, means: Tensor, scales: Tensor, log_weights: Tensor, noise: float) -> Self:
+        """From scales that include observation noise: whatever exceeds it is the function's."""
+        own = scales.clamp_max(max(noise, NOISE_FLOOR))
+        return cls(
+            means, (scales.square() - own.square()).clamp_min(1e-12).sqrt(), own, log_weights
+        )
+
+    def to(self, like: Tensor) -> Self:
+        """On the device and in the precision of `like`."""
+        return type(self)(*(part.to(like) for part in vars(self).values()))
+
+    def blurred(self, share: Tensor) -> Self:
+        """With `share` of the spread between components moved into each: a kernel density.
+
+        The mean and the variance stay as they are (West, 1993).
+        """
+        mean = self.mean[:, None]
+        offsets = self.means - mean
+        between = self._average(offsets.square()).sqrt()[:, None]
+        return replace(
+            self,
+            means=mean + offsets * (1 - share.square()).sqrt(),
+            spreads=torch.hypot(self.spreads, share * between),
+        )
+
+    def stretched(self, factor: Tensor) -> Self:
+        """The same shape about the same mean, `factor` times as wide."""
+        mean = self.mean[:, None]
+        means, noise = mean + factor * (self.means - mean), factor * self.noise
+        return type(self)(
+            means, factor * self.spreads, noise.clamp_min(NOISE_FLOOR), self.log_weights
         )
 
     @property
@@ -66,6 +101,10 @@ class Mixture:
             below = self.cdf(middle, observed) < level
             low, high = torch.where(below, middle, low), torch.where(below, high, middle)
         return (low + high) / 2
+
+    def interval(self, level: float, observed: bool = True) -> Tensor:
+        """The lower and upper ends of the central interval: [2, tasks, points]."""
+        return self.quantiles(((1 - level) / 2, (1 + level) / 2), observed)
 
     def _average(self, values: Tensor) -> Tensor:
         return (self.log_weights.exp() * values).sum(-2)

@@ -48,13 +48,18 @@ class MLP(Network):
             self.initial["context"] = torch.zeros(1, settings.context)
 
     def features(self, weights: Weights, x: Tensor) -> Tensor:
+        return self.layer_inputs(weights, x)["head"]
+
+    def layer_inputs(self, weights: Weights, x: Tensor) -> dict[str, Tensor]:
+        """What enters each layer."""
         hidden = x.flatten(2) * self.settings.input_gain
         if "context" in weights:
             hidden = torch.cat([hidden, weights["context"].expand(-1, x.shape[1], -1)], -1)
         activation = getattr(functional, self.settings.activation)
+        inputs = {}
         for layer in self.layers:
-            hidden = activation(dense(weights, layer, hidden))
-        return hidden
+            inputs[layer], hidden = hidden, activation(dense(weights, layer, hidden))
+        return inputs | {"head": hidden}
 
     def forward(self, weights: Weights, x: Tensor) -> Tensor:
         return super().forward(weights, x) * self.settings.output_gain

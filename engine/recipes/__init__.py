@@ -2,11 +2,11 @@
 
 from engine.errors import FewsightError
 from engine.learners import learner_named
-from engine.recipes import curves
+from engine.recipes import curves, uncertainty
 from engine.recipes.schema import Recipe, Train, Tune
 
 # A model stands after the one that it starts from.
-SHIPPED_RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (*curves.RECIPES,)}
+SHIPPED_RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (*curves.RECIPES, *uncertainty.RECIPES)}
 
 
 def recipe_for(name: str) -> Recipe:

@@ -60,6 +60,7 @@ PAPER = Recipe(
             clip=None,
             validations=0,
         ),
+        Tune(shape=Shape(shots=(5, 10), queries=(20, 20))),  # bands only; it diverges on fewer
     ),
     note="The paper's own recipe: a 1-40-40-1 ReLU network, one inner step of 0.01 on 10 points, "
     "70,000 iterations. Nothing guards its steps, so it can diverge on fewer points.",

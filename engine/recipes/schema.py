@@ -46,7 +46,7 @@ class Tune(Settings):
     """A stage that fits step sizes or error bands on validation tasks."""
 
     kind: Literal["tune"] = "tune"
-    tasks: int = Field(500, ge=1, le=100_000)
+    tasks: int = Field(3000, ge=1, le=100_000)
     shape: Shape = Shape(shots=(1, 10), queries=(20, 20))
 
 

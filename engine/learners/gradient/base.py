@@ -10,12 +10,14 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from engine.distributions import Mixture
 from engine.learners.base import Learner, Predictor
 from engine.learners.gradient.descent import Objective, descend
+from engine.learners.gradient.laplace import Laplace
 from engine.networks.base import Network, Weights
 from engine.networks.mlp import MLP, MLPSettings
 from engine.settings import Settings
-from engine.tasks.episode import Episodes, Examples
+from engine.tasks.episode import Episodes, Examples, in_chunks
 from engine.tasks.family import Family
 
 
@@ -37,6 +39,14 @@ class GradientPredictor(Predictor):
     def outputs(self, x: Tensor) -> Tensor:
         return self.learner.outputs(self.weights, x, self.support)
 
+    def distribution(self, x: Tensor) -> Mixture | None:
+        laplace = self.learner.laplace
+        return laplace and laplace.distribution(self, x)
+
+    def samples(self, x: Tensor) -> Tensor | None:
+        laplace = self.learner.laplace
+        return laplace and laplace.samples(self, x)
+
 
 class GradientLearner(Learner):
     """Starts from learned weights and descends the support loss."""
@@ -56,6 +66,7 @@ class GradientLearner(Learner):
         for name in self.network.initial:
             start = torch.tensor(math.log(options.step_size))
             self.log_rates[name] = nn.Parameter(start, requires_grad=options.learn_step_sizes)
+        self.laplace = Laplace(len(self.network.initial)) if family.kind == "curve" else None
 
     def rates(self) -> Weights:
         return {name: value.exp() for name, value in self.log_rates.items()}
@@ -82,6 +93,11 @@ class GradientLearner(Learner):
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
         for weights in self.path(self.network.start(support), support, steps):
             yield GradientPredictor(self, weights, support)
+
+    def tune(self, validation: Episodes) -> None:
+        if self.laplace:
+            chunks = list(in_chunks(validation))
+            self.laplace.fit([self.answer(chunk.support) for chunk in chunks], chunks)
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
         predictor = self.answer(episodes.support, self.options.steps, draws)

@@ -8,7 +8,10 @@ from torch import Tensor
 
 from engine.learners.base import About
 from engine.learners.gradient.base import GradientLearner
-from engine.tasks.episode import Episodes
+from engine.learners.gradient.laplace import LAPLACE
+from engine.tasks.episode import Episodes, each
+
+SEARCHED_TASKS = 500  # the bands need more than the step sizes do
 
 
 class FineTune(GradientLearner):
@@ -25,6 +28,7 @@ class FineTune(GradientLearner):
         use_when="Tasks share features more than they differ, or new tasks bring plenty of data.",
         step="one gradient step on the support set",
         kinds=("curve",),
+        uncertainty=LAPLACE,
         colour="#D55E00",
     )
 
@@ -36,7 +40,7 @@ class FineTune(GradientLearner):
         return self.loss(episodes, self.fixed_draws(episodes.support))
 
     def tune(self, validation: Episodes) -> None:
-        self.search_step_sizes(validation)
+        self.search_step_sizes(each(lambda tensor: tensor[:SEARCHED_TASKS], validation))
         super().tune(validation)
 
     def search_step_sizes(self, validation: Episodes) -> None:

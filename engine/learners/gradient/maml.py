@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from engine.learners.base import About
 from engine.learners.gradient.base import GradientLearner
+from engine.learners.gradient.laplace import LAPLACE
 
 
 class MAML(GradientLearner):
@@ -21,6 +22,7 @@ class MAML(GradientLearner):
         use_when="You have many related tasks and want a model that keeps improving with data.",
         step="one gradient step on the support set",
         kinds=("curve",),
+        uncertainty=LAPLACE,
         colour="#0072B2",
     )
 

@@ -1,0 +1,158 @@
+"""Bands for a network that was adapted by gradient: the linearised Laplace approximation.
+
+Linearised at its adapted weights, a network with a Gaussian prior is a Gaussian process whose
+kernel is the tangent kernel (Immer et al., 2021). That costs a solve over points, not weights.
+"""
+
+import math
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+import torch
+from torch import Tensor, nn
+
+from engine.distributions import NOISE_FLOOR, Mixture
+from engine.learners.base import SAMPLED_FUNCTIONS
+from engine.learners.calibration import Calibration, group_of
+from engine.learners.gradient.tangent import Factors, factors
+from engine.networks.mlp import MLP
+from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.family import stream
+
+if TYPE_CHECKING:
+    from engine.learners.gradient.base import GradientPredictor
+
+LAPLACE = (
+    "a linearised Laplace approximation around the adapted weights, "
+    "with its prior and noise fitted on validation tasks"
+)
+FITTED_TASKS = 600  # plenty for a dozen numbers; the calibration uses every task
+JITTER = 1e-9
+
+
+class Kernels(NamedTuple):
+    """What the posterior needs of a network, for each group of weights, in float64."""
+
+    gram: Tensor  # [tasks, examples, examples, groups]; zero at padding
+    cross: Tensor  # [tasks, examples, points, groups]
+    diagonal: Tensor  # [tasks, points, groups]
+    misfit: Tensor  # [tasks]: the mean squared error left on the support set
+    mean: Tensor  # [tasks, points]
+
+
+class Laplace(nn.Module):
+    """The prior's variance for each group of weights, the noise, and their calibration."""
+
+    log_variances: Tensor  # the groups', then the noise's, then the share of misfit taken as noise
+
+    def __init__(self, groups: int) -> None:
+        super().__init__()
+        self.register_buffer("log_variances", torch.full((groups + 2,), math.log(0.01)))
+        self.calibration = Calibration()
+
+    def distribution(self, adapted: "GradientPredictor", x: Tensor) -> Mixture:
+        kernels, _ = _linearise(adapted, x)
+        mixture = _posterior(kernels, _precise(self.log_variances)).to(x)
+        return self.calibration(mixture, adapted.support.count())
+
+    def samples(self, adapted: "GradientPredictor", x: Tensor) -> Tensor:
+        """Draws from the prior, each corrected at the support set (Matheron's rule)."""
+        kernels, jacobians = _linearise(adapted, x)
+        log_variances, size = _precise(self.log_variances), adapted.support.x.shape[1]
+        generator = stream("laplace")  # the same draws on every call, so that samples hold still
+
+        def normals(*shape: int) -> Tensor:
+            return torch.randn(*shape, SAMPLED_FUNCTIONS, generator=generator).double()
+
+        prior = kernels.mean.new_zeros(())
+        for (inputs, slopes), scale in zip(jacobians, (log_variances[:-2] / 2).exp(), strict=True):
+            change = normals(inputs.shape[-1], slopes.shape[-1])
+            pushed = torch.einsum("tpi,iof->tpof", inputs, change)
+            prior = prior + scale * (pushed * slopes[..., None]).sum(2)
+        root, cross, noise = _conditioned(kernels, log_variances)
+        seen = prior[:, :size] + noise.sqrt() * normals(size)
+        offsets = prior[:, size:] - cross.mT @ torch.cholesky_solve(seen, root)
+        stretch = self.calibration.stretch[group_of(adapted.support.count()), None, None]
+        return kernels.mean[:, None].to(x) + stretch * offsets.mT.to(x)
+
+    def fit(self, adapted: Sequence[Any], chunks: Sequence[Episodes]) -> None:
+        """Given the predictor that each chunk's support sets led to."""
+        parts = [
+            _linearise(predictor, chunk.query.x)[0]
+            for predictor, chunk in zip(adapted, chunks, strict=True)
+        ]
+        kernels = Kernels(*(torch.cat(part)[:FITTED_TASKS] for part in zip(*parts, strict=True)))
+        queries = zip(*(chunk.query for chunk in chunks), strict=True)
+        query = Examples(*(torch.cat(part)[:FITTED_TASKS].cpu() for part in queries))
+        errors = query.average((kernels.mean - query.y[..., 0]).square())
+        sound = errors <= 100 * query.y.square().mean()  # leaves out the tasks that diverged
+        if sound.any():
+            self.log_variances.copy_(_most_likely(*each(itemgetter(sound), (kernels, query))))
+        log_variances = _precise(self.log_variances)
+        mixtures = [_posterior(part, log_variances).to(self.log_variances) for part in parts]
+        self.calibration.fit(mixtures, chunks)
+
+
+def _precise(tensor: Tensor) -> Tensor:
+    """Nearly noise-free algebra needs float64, which Apple's GPUs lack."""
+    return tensor.detach().cpu().double()
+
+
+def _linearise(adapted: "GradientPredictor", x: Tensor) -> tuple[Kernels, list[Factors]]:
+    """The kernels, and each group's factors at the support set followed by x."""
+    network, weights, support = cast(MLP, adapted.learner.network), adapted.weights, adapted.support
+    size, inputs = support.x.shape[1], torch.cat([support.x, x], 1)
+    jacobians = each(_precise, list(factors(network, weights, inputs).values()))
+    outputs, mask = network(weights, inputs)[..., 0], _precise(support.mask)[..., None]
+    rows = torch.stack(
+        [Factors(f.inputs[:, :size] * mask, f.slopes[:, :size]).kernel(f) for f in jacobians], -1
+    )
+    kernels = Kernels(
+        gram=rows[:, :, :size] * mask[:, None],
+        cross=rows[:, :, size:],
+        diagonal=torch.stack([f.diagonal()[:, size:] for f in jacobians], -1),
+        misfit=_precise(support.average((outputs[:, :size] - support.y[..., 0]).square())),
+        mean=_precise(outputs[:, size:]),
+    )
+    return kernels, jacobians
+
+
+def _conditioned(kernels: Kernels, log_variances: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The Cholesky root of the support's covariance, the cross-covariance, and the noise's."""
+    variances = log_variances.exp()
+    gram = kernels.gram @ variances[:-2]
+    # A network that still misses its points has not learned from them, so they count for less.
+    noise = (NOISE_FLOOR**2 + variances[-2] + variances[-1] * kernels.misfit)[:, None, None]
+    ridge = noise + JITTER * gram.detach().amax((1, 2), keepdim=True)
+    root, _ = torch.linalg.cholesky_ex(gram + ridge * torch.eye(gram.shape[1]))
+    return root, kernels.cross @ variances[:-2], noise
+
+
+def _posterior(kernels: Kernels, log_variances: Tensor) -> Mixture:
+    root, cross, noise = _conditioned(kernels, log_variances)
+    explained = torch.linalg.solve_triangular(root, cross, upper=False).square().sum(1)
+    variance = kernels.diagonal @ log_variances[:-2].exp() - explained
+    return Mixture.even(
+        kernels.mean[:, None], noise.sqrt(), variance.clamp_min(1e-12).sqrt()[:, None]
+    )
+
+
+def _most_likely(kernels: Kernels, query: Examples) -> Tensor:
+    """The log-variances under which the queries are most probable."""
+    y = query.y[..., 0].double()
+    error = (kernels.mean - y).square().mean()
+    sizes = kernels.diagonal.mean((0, 1)) * kernels.diagonal.shape[-1]
+    start = torch.cat([error / (sizes + JITTER), error[None] / 10, error.new_ones(1) / 2]).log()
+    shift = torch.zeros_like(start, requires_grad=True)
+    optimiser = torch.optim.LBFGS([shift], max_iter=30, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        fit = query.average(_posterior(kernels, start + shift).log_prob(y)).mean()
+        value = 1e-4 * shift.square().sum() - fit  # keeps an unused variance from running away
+        value.backward()
+        return value
+
+    optimiser.step(loss)
+    return start + shift.detach()

@@ -1,0 +1,173 @@
+"""PLATIPUS: MAML with a distribution over starting points."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.distributions import Normal, kl_divergence
+
+from engine.distributions import Mixture
+from engine.learners.base import SAMPLED_FUNCTIONS, About, MixturePredictor, Predictor
+from engine.learners.calibration import Calibration
+from engine.learners.gradient.base import GradientLearner, GradientOptions
+from engine.learners.gradient.descent import gradients
+from engine.learners.process.base import noise_level
+from engine.networks.base import Weights
+from engine.tasks.episode import Episodes, Examples, each, in_chunks
+from engine.tasks.family import Family
+
+# Where σ and γ start. The extra inputs are few, so they can carry a task's identity cheaply.
+SPREAD, CONTEXT_SPREAD = 0.01, 0.5
+PULL, CONTEXT_PULL = 1e-5, 0.03
+# Adam moves a number by about its learning rate, and these logarithms have far to go.
+HASTE = 3.0
+
+
+class PlatipusOptions(GradientOptions):
+    kl_weight: float = Field(1.0, ge=0, description="1 gives the evidence lower bound itself")
+
+
+@dataclass(frozen=True)
+class SampledModels(Predictor):
+    """Several adapted networks for each task. With classes, their probabilities are averaged."""
+
+    learner: "Platipus"
+    weights: Weights  # [tasks × draws, ...]
+    support: Examples  # repeated likewise
+    draws: int
+
+    def sampled_outputs(self, x: Tensor) -> Tensor:
+        """Each network's values or logits: [tasks, draws, points, outputs]."""
+        inputs = x.repeat_interleave(self.draws, 0)
+        return self.learner.outputs(self.weights, inputs, self.support).unflatten(0, (len(x), -1))
+
+    def outputs(self, x: Tensor) -> Tensor:
+        return self.sampled_outputs(x).log_softmax(-1).logsumexp(1) - math.log(self.draws)
+
+
+class SampledCurves(MixturePredictor, SampledModels):
+    def uncalibrated(self, x: Tensor) -> Mixture:
+        noise = self.learner.noise(self._count())
+        return Mixture.even(self.sampled_outputs(x)[..., 0], noise)
+
+    def distribution(self, x: Tensor) -> Mixture:
+        return self.learner.calibration(self.uncalibrated(x), self._count())
+
+    def samples(self, x: Tensor) -> Tensor:
+        return self.sampled_outputs(x)[:, :SAMPLED_FUNCTIONS, :, 0]
+
+    def _count(self) -> Tensor:
+        return self.support.count()[:: self.draws]
+
+
+class Platipus(GradientLearner):
+    """Samples starting weights from a prior that the support set shifts, then adapts each one."""
+
+    Options = PlatipusOptions
+    options: PlatipusOptions
+    second_order = True
+    prediction_draws = 32
+    about = About(
+        name="platipus",
+        title="PLATIPUS",
+        group="Optimisation",
+        paper="Finn, Xu and Levine (2018), Probabilistic Model-Agnostic Meta-Learning",
+        idea="Adapts many sampled starting points, so that an ambiguous task gets many answers.",
+        rule=r"\theta \sim \mathcal{N}\big(\mu - \gamma_p \nabla L^{\text{support}}(\mu),"
+        r"\sigma^2\big), \quad \phi = \theta - \alpha \nabla L^{\text{support}}(\theta)",
+        use_when="A few examples leave several different answers open, and you want to see them.",
+        step="one gradient step on the support set, for each sampled model",
+        kinds=("curve", "plane"),
+        uncertainty="models adapted from sampled starting weights, plus learned noise, "
+        "calibrated on validation tasks",
+        colour="#CC79A7",
+    )
+
+    def __init__(
+        self, family: Family, options: PlatipusOptions, generator: torch.Generator
+    ) -> None:
+        super().__init__(family, options, generator)
+        self.laplace = None  # its bands come from its samples
+        self.calibration = Calibration()
+        self.draw_size = sum(value.numel() for value in self.network.initial.values())
+
+        def per_weight(usual: float, context: float) -> nn.Parameter:
+            parts = [
+                torch.full((value.numel(),), context if name == "context" else usual)
+                for name, value in self.network.initial.items()
+            ]
+            return nn.Parameter(torch.cat(parts).log() / HASTE)
+
+        # The paper's σ, √v_q, γ_p and γ_q, as logarithms; μ is the network's starting point.
+        self.prior_spread, self.posterior_spread = (
+            per_weight(SPREAD, CONTEXT_SPREAD) for _ in range(2)
+        )
+        self.prior_pull, self.posterior_pull = (per_weight(PULL, CONTEXT_PULL) for _ in range(2))
+        self.raw_noise = nn.Parameter(torch.zeros(2))
+
+    def noise(self, count: Tensor) -> Tensor:
+        """What the sampled curves leave unexplained, given so many points: [tasks, 1, 1]."""
+        return noise_level(self.raw_noise[0] + self.raw_noise[1] * count.log1p())[:, None, None]
+
+    def prior(self, support: Examples) -> Normal:
+        """p(θ | support), over all weights as one vector: [tasks, 1, weights]."""
+        return self._shifted(support, self.prior_pull, self.prior_spread)
+
+    def posterior(self, query: Examples) -> Normal:
+        """q(θ | query), which only training uses."""
+        return self._shifted(query, self.posterior_pull, self.posterior_spread)
+
+    def _shifted(self, examples: Examples, pull: Tensor, spread: Tensor) -> Normal:
+        start = self.network.start(examples)
+        _, slopes = gradients(self.objective(examples), start, second_order=torch.is_grad_enabled())
+        centre = _flat(start) - (HASTE * pull).exp() * _flat(slopes)
+        return Normal(centre[:, None], (HASTE * spread).exp(), validate_args=False)
+
+    def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[SampledModels]:
+        """Algorithm 2. Step 0 is the prior before the support set shifts it."""
+        yield next(self._adapt_from(self.prior(support.emptied()), support, 0, draws))
+        if steps:
+            path = self._adapt_from(self.prior(support), support, steps, draws)
+            next(path)
+            yield from path
+
+    def _adapt_from(
+        self, starts: Normal, support: Examples, steps: int, draws: Tensor
+    ) -> Iterator[SampledModels]:
+        initial, count = self.network.initial, draws.shape[1]
+        flat = (starts.loc + starts.scale * draws).flatten(0, 1)
+        pieces = flat.split([value.numel() for value in initial.values()], 1)
+        start = {n: p.unflatten(1, initial[n].shape) for n, p in zip(initial, pieces, strict=True)}
+        repeated = each(lambda tensor: tensor.repeat_interleave(count, 0), support)
+        kind = SampledCurves if self.family.kind == "curve" else SampledModels
+        for weights in self.path(start, repeated, steps):
+            yield kind(self, weights, repeated, count)
+
+    def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
+        """Algorithm 1: the negative evidence lower bound of the queries, per query."""
+        support, query = episodes.support, episodes.query
+        prior, posterior = self.prior(support), self.posterior(query)
+        *_, models = self._adapt_from(posterior, support, self.options.steps, draws)
+        if isinstance(models, SampledCurves):
+            fit = -query.average(models.uncalibrated(query.x).log_prob(query.y[..., 0]))
+        else:
+            fit = self.query_loss(models, query)
+        divergence = kl_divergence(posterior, prior).sum((1, 2))
+        return fit + self.options.kl_weight * divergence / query.count()
+
+    def tune(self, validation: Episodes) -> None:
+        chunks = list(in_chunks(validation))
+        mixtures = [
+            models.uncalibrated(chunk.query.x)
+            for chunk in chunks
+            if isinstance(models := self.answer(chunk.support), SampledCurves)
+        ]
+        if mixtures:
+            self.calibration.fit(mixtures, chunks)
+
+
+def _flat(weights: Weights) -> Tensor:
+    return torch.cat([value.flatten(1) for value in weights.values()], 1)

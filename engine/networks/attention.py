@@ -1,0 +1,78 @@
+"""Attention over sets: nothing here knows the order of its tokens."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad, scaled_dot_product_attention
+
+from engine.networks.mlp import linear, perceptron
+
+
+class Memory(NamedTuple):
+    """A set, ready to be attended to."""
+
+    keys: Tensor  # [tasks, heads, tokens, width of a head]
+    values: Tensor
+    mask: Tensor  # [tasks, 1, 1, tokens], false for padding
+
+
+class Attention(nn.Module):
+    """Multi-head attention. A learned blank is always on offer, so a set may be empty."""
+
+    def __init__(self, width: int, heads: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query, self.key, self.value, self.out = (
+            linear(width, width, generator) for _ in range(4)
+        )
+        self.blank = nn.Parameter(0.1 * torch.randn(2, 1, 1, width, generator=generator))
+
+    def remember(self, keys: Tensor, values: Tensor, mask: Tensor) -> Memory:
+        keys, values = (
+            self._split(torch.cat([blank.expand(len(part), -1, -1), part], 1))
+            for blank, part in zip(self.blank, (self.key(keys), self.value(values)), strict=True)
+        )
+        return Memory(keys, values, pad(mask, (1, 0), value=True)[:, None, None])
+
+    def forward(self, queries: Tensor, memory: Memory) -> Tensor:
+        read = scaled_dot_product_attention(self._split(self.query(queries)), *memory)
+        return self.out(read.transpose(1, 2).flatten(2))
+
+    def _split(self, tokens: Tensor) -> Tensor:
+        return tokens.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+
+class Block(nn.Module):
+    """A transformer layer whose tokens read a set, which need not be their own."""
+
+    def __init__(self, width: int, heads: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.before_attention, self.before_mlp = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.attention = Attention(width, heads, generator)
+        self.mlp = perceptron([width, 2 * width, width], generator)
+        # Starting near the identity lets a deep stack take a high learning rate.
+        with torch.no_grad():
+            for parameter in (*self.attention.out.parameters(), *self.mlp[-1].parameters()):
+                parameter.mul_(0.2)
+
+    def remember(self, tokens: Tensor, mask: Tensor) -> Memory:
+        normal = self.before_attention(tokens)
+        return self.attention.remember(normal, normal, mask)
+
+    def forward(self, tokens: Tensor, memory: Memory) -> Tensor:
+        tokens = tokens + self.attention(self.before_attention(tokens), memory)
+        return tokens + self.mlp(self.before_mlp(tokens))
+
+
+class Waves(nn.Module):
+    """An input with sines and cosines of itself, whose dot products tell near from far."""
+
+    def __init__(self, inputs: int, waves: int, gain: float, generator: torch.Generator) -> None:
+        super().__init__()
+        self.gain, self.width = gain, inputs + 2 * waves
+        self.frequencies = nn.Parameter(torch.randn(inputs, waves, generator=generator))
+
+    def forward(self, x: Tensor) -> Tensor:
+        angles = (x * self.gain) @ self.frequencies
+        return torch.cat([x * (self.gain / 4), angles.sin(), angles.cos()], -1)
