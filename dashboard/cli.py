@@ -1,5 +1,6 @@
 """The `fewsight` command: the engine's subcommands, and the dashboard when none is named."""
 
+import os
 import socket
 from typing import Annotated
 
@@ -15,6 +16,14 @@ def main(
         str, typer.Option(help="Address to listen on; 0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="Port to listen on.")] = 8501,
+    jobs: Annotated[
+        bool | None,
+        typer.Option(
+            "--allow-jobs/--no-jobs",
+            help="Whether visitors may start, stop and delete training runs. By default they may "
+            "only while no other machine can reach the server.",
+        ),
+    ] = None,
 ) -> None:
     """Watch meta-learning at work. With no command, serve the dashboard."""
     if context.invoked_subcommand:
@@ -27,6 +36,9 @@ def main(
         raise typer.BadParameter(
             f"cannot listen on {host}, port {port}: {error.strerror}", param_hint="--host / --port"
         ) from None
+
+    if jobs is not None:
+        os.environ["FEWSIGHT_JOBS"] = "on" if jobs else "off"
 
     from dashboard.server import serve  # Streamlit is slow to import, and only serving needs it.
 

@@ -1,0 +1,36 @@
+"""Whether a visitor may use the server's processor and disk: start, stop or delete things."""
+
+import os
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from dashboard.server import LOOPBACK, open_to_others
+from engine.errors import FewsightError
+
+PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
+
+
+def refusal() -> str | None:
+    """Why this visitor may only look, or None if they may act."""
+    if choice := os.environ.get("FEWSIGHT_JOBS"):
+        return None if choice == "on" else "This server's operator has turned jobs off."
+    if open_to_others() or _from_elsewhere():
+        return (
+            "This server is open to other machines, so visitors can watch but cannot start, stop "
+            "or delete anything. Its operator can change that with --allow-jobs."
+        )
+    return None
+
+
+def require() -> None:
+    """Call this in every action. A disabled button is only a hint, which a client can ignore."""
+    if reason := refusal():
+        raise FewsightError(reason)
+
+
+def _from_elsewhere() -> bool:
+    """A server on loopback may still stand behind a proxy that it was not told of."""
+    headers = st.context.headers
+    origin = urlsplit(headers.get("Origin", "//localhost")).hostname
+    return origin not in LOOPBACK or any(name in headers for name in PROXY_HEADERS)

@@ -1,0 +1,137 @@
+"""What a learner makes of one fixed task, small enough to record again and again in training."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from engine.evaluation.benchmarks import benchmarks
+from engine.evaluation.metrics import LEVEL, headline
+from engine.evaluation.scoring import Score, score
+from engine.learners.base import Learner
+from engine.settings import Settings
+from engine.tasks.curves import CurveFamily, CurveTask
+from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.family import Family
+
+SHOTS = 5
+CURVE_GRID = 121
+PLANE_GRID = 48
+SCORED_TASKS = {"curve": 50, "plane": 50, "image": 5}
+
+Row = list[float]
+
+
+class CurveGlimpse(Settings):
+    kind: Literal["curve"] = "curve"
+    x: Row
+    y: Row
+    grid: Row
+    truth: Row
+    before: Row
+    after: Row
+    band: list[Row]  # the lower and upper edge, or nothing
+
+
+class PlaneGlimpse(Settings):
+    kind: Literal["plane"] = "plane"
+    points: list[Row]
+    labels: list[int]
+    ticks: Row  # the grid's positions, along both axes
+    probabilities: list[Row]  # [ways, grid], row by row from the bottom
+
+
+class ImageGlimpse(Settings):
+    kind: Literal["image"] = "image"
+    shots: int
+    probabilities: list[Row]  # [true class, predicted class], averaged over the queries
+
+
+Glimpse = Annotated[CurveGlimpse | PlaneGlimpse | ImageGlimpse, Field(discriminator="kind")]
+
+
+def fixed_task(family: CurveFamily) -> CurveTask:
+    """Of the first few tasks, the least flat: on a flat one, progress is hard to see."""
+    grid = np.linspace(*family.x_range, CURVE_GRID)
+    return max((family.task(seed) for seed in range(4)), key=lambda task: task.curve(grid).std())
+
+
+@torch.no_grad()
+def glimpse(learner: Learner, device: torch.device) -> Glimpse:
+    family = learner.family
+    if isinstance(family, CurveFamily):
+        return _curve(learner, family, device)
+    episode = each(lambda tensor: tensor.to(device), _first_episode(family))
+    return _plane(learner, episode) if family.kind == "plane" else _images(learner, episode)
+
+
+def quick_score(learner: Learner, device: torch.device) -> float | None:
+    """The headline metric on a few validation tasks. Unlike losses, it compares across learners."""
+    family = learner.family
+    episodes = benchmarks(family)[0].episodes(SCORED_TASKS[family.kind], "validation")
+    return Score.of(score(learner, episodes, device)[headline(family)]).mean
+
+
+def _first_episode(family: Family) -> Episodes:
+    return next(benchmarks(family)[0].episodes(1, "validation"))
+
+
+def _curve(learner: Learner, family: CurveFamily, device: torch.device) -> CurveGlimpse:
+    task, grid = fixed_task(family), np.linspace(*family.x_range, CURVE_GRID)
+    x, y = task.points(SHOTS, family.noise)
+    inputs, targets, queries = (
+        torch.tensor(values, dtype=torch.float32, device=device)[None, :, None]
+        for values in (x, y, grid)
+    )
+    support = Examples(inputs, targets, torch.ones_like(inputs[..., 0], dtype=torch.bool))
+    answer = learner.answer(support)
+    mixture = answer.distribution(queries)
+    tails = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
+    return CurveGlimpse(
+        x=_stored(x),
+        y=_stored(y),
+        grid=_stored(grid),
+        truth=_stored(task.curve(grid)),
+        before=_stored(learner.answer(support, 0).outputs(queries).flatten()),
+        after=_stored(answer.outputs(queries).flatten()),
+        band=[] if mixture is None else _stored(mixture.quantiles(tails)[:, 0]),
+    )
+
+
+def _plane(learner: Learner, episode: Episodes) -> PlaneGlimpse:
+    support, seen = episode.support, episode.support.joined(episode.query)
+    points = seen.x[seen.mask]
+    margin = 0.08 * float(points.max() - points.min())
+    ticks = torch.linspace(float(points.min()) - margin, float(points.max()) + margin, PLANE_GRID)
+    grid = torch.cartesian_prod(ticks, ticks).flip(1).to(points)
+    return PlaneGlimpse(
+        points=_stored(support.x[support.mask]),
+        labels=support.y[support.mask].argmax(1).tolist(),
+        ticks=_stored(ticks),
+        probabilities=_stored(learner.answer(support).outputs(grid[None])[0].softmax(1).T),
+    )
+
+
+def _images(learner: Learner, episode: Episodes) -> ImageGlimpse:
+    support, query = episode.support, episode.query
+    truth = query.y[query.mask]
+    predicted = learner.answer(support).outputs(query.x)[query.mask].softmax(1)
+    return ImageGlimpse(
+        shots=int(support.y[support.mask].sum(0).max()),
+        probabilities=_stored((truth / truth.sum(0).clamp_min(1)).T @ predicted),
+    )
+
+
+def _stored(values: Tensor | np.ndarray) -> Any:
+    """Short, finite numbers, even from a learner that diverged."""
+    return (
+        torch.as_tensor(values)
+        .cpu()
+        .double()
+        .nan_to_num()
+        .clamp(-1e6, 1e6)
+        .round(decimals=3)
+        .tolist()
+    )

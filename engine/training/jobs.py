@@ -1,0 +1,213 @@
+"""A queue of long work, each piece in a process of its own.
+
+A job is a folder, so it outlives the page and the server that started it. Its process holds a
+lock for as long as it lives, which tells a running job from a crashed one on every system.
+"""
+
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from engine.errors import FewsightError
+from engine.files import discard_partials, locked, write_atomically, writing
+from engine.paths import SHIPPED, home
+from engine.versioned import Versioned
+
+MOST_ACTIVE = 5  # one runs and the others wait
+REQUEST, STATUS, ALIVE, STOP, LOG = "request.json", "status.json", "alive.lock", "stop", "log.txt"
+VANISHED = "Its process ended abruptly: it was killed or ran out of memory, or the machine stopped."
+
+State = Literal["queued", "running", "stopped", "failed", "finished"]
+# Called as work(folder, advance, **arguments). It may keep files in the job's folder, and should
+# call advance(done, total) often, which raises `Stopped` when it is time to save and leave.
+Work = Callable[..., None]
+Advance = Callable[[int, int], None]
+
+
+class Request(Versioned):
+    work: str  # module:function
+    arguments: dict[str, Any]
+    created: float
+
+
+class Status(Versioned):
+    state: State = "queued"
+    queued: float  # when it last joined the queue
+    done: int = 0
+    total: int = 0
+    seconds_left: float | None = None
+    reason: str = ""  # why it failed
+
+
+@dataclass(frozen=True)
+class Job:
+    """A job as it was when it was listed."""
+
+    folder: Path
+    request: Request
+    status: Status
+    stopping: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def active(self) -> bool:
+        return self.status.state in ("queued", "running")
+
+
+def listed(work: Work | None = None) -> list[Job]:
+    """All jobs, or those of one kind, newest first."""
+    if not _root().exists():
+        return []
+    with _queue():
+        return [job for job in _read_all() if work is None or job.request.work == _address(work)]
+
+
+def ahead_of(id: str) -> int:
+    """How many jobs of any kind must end before this one's turn."""
+    active = [job for job in listed() if job.active]
+    active.sort(key=lambda job: (job.status.state != "running", job.status.queued, job.id))
+    return next((place for place, job in enumerate(active) if job.id == id), 0)
+
+
+def submit(work: Work, **arguments: Any) -> str:
+    """Queue a module's top-level function with JSON arguments, and return the job's id."""
+    request = Request(work=_address(work), arguments=arguments, created=time.time())
+    folder = _root() / secrets.token_hex(4)
+    with _queue():
+        _check_room()
+        write_atomically(folder / REQUEST, request.encoded())
+        _launch(folder, Status(queued=time.time()))
+    return folder.name
+
+
+def stop(id: str) -> None:
+    """Ask a job to save and end. It has done so when it is no longer listed as active."""
+    with _queue():
+        job = _find(id)
+        if job.active:
+            with writing(job.folder):
+                (job.folder / STOP).touch()
+
+
+def resume(id: str) -> None:
+    """Put a stopped or failed job at the back of the queue."""
+    with _queue():
+        job = _find(id)
+        if job.status.state in ("stopped", "failed"):
+            _check_room()
+            fresh = Status(queued=time.time(), done=job.status.done, total=job.status.total)
+            _launch(job.folder, fresh)
+
+
+def delete(id: str, also: Callable[[], None] = lambda: None) -> None:
+    """Forget a job that has ended. `also` deletes what it made, while it cannot be resumed."""
+    with _queue():
+        job = _find(id)
+        if job.active:
+            raise FewsightError("This job has not ended. Stop it first.")
+        also()
+        with writing(job.folder):
+            (job.folder / REQUEST).unlink()
+        # On Windows, a process that is just leaving still has its log open.
+        shutil.rmtree(job.folder, ignore_errors=True)
+
+
+def _root() -> Path:
+    return home().resolve() / "jobs"
+
+
+def _queue() -> AbstractContextManager[None]:
+    """Held to look as well as to change: trying a job's lock would fool another who tries it."""
+    return locked(_root() / "queue.lock")
+
+
+def _address(work: Work) -> str:
+    return f"{work.__module__}:{work.__name__}"
+
+
+def _read_all() -> list[Job]:
+    jobs = []
+    for request in _root().glob(f"*/{REQUEST}"):
+        with suppress(FewsightError):  # one damaged job must not hide the others
+            jobs.append(_read(request.parent))
+    return sorted(jobs, key=lambda job: job.request.created, reverse=True)
+
+
+def _read(folder: Path) -> Job:
+    # In this order, so that a job that ends between the two is not taken for a crashed one.
+    alive = _alive(folder)
+    job = Job(folder, Request.read(folder / REQUEST), Status.read(folder / STATUS))
+    if not job.active:
+        return job
+    if alive:
+        return Job(folder, job.request, job.status, stopping=(folder / STOP).exists())
+    return Job(folder, job.request, job.status.changed(state="failed", reason=VANISHED))
+
+
+def _alive(folder: Path) -> bool:
+    try:
+        with FileLock(folder / ALIVE, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def _find(id: str) -> Job:
+    if not re.fullmatch("[0-9a-f]{8}", id) or not (_root() / id / REQUEST).exists():
+        raise FewsightError("There is no such job. It may have been deleted.")
+    return _read(_root() / id)
+
+
+def _check_room() -> None:
+    if sum(job.active for job in _read_all()) >= MOST_ACTIVE:
+        raise FewsightError(
+            f"The queue is full: it holds {MOST_ACTIVE} jobs. Stop one, or wait for one to finish."
+        )
+
+
+def _launch(folder: Path, status: Status) -> None:
+    # Taking the lock waits out an earlier process that is just leaving.
+    with locked(folder / ALIVE), writing(folder):
+        discard_partials(folder, "*")
+        (folder / STOP).unlink(missing_ok=True)
+        write_atomically(folder / STATUS, status.encoded())
+    # A group of its own shields it from the Ctrl+C that ends the server. Not a session of its
+    # own: Linux shares the processor evenly between sessions, whatever their priority.
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+    settings = {
+        "FEWSIGHT_HOME": str(_root().parent),
+        "OMP_NUM_THREADS": "1",
+        "MKL_NUM_THREADS": "1",
+    }
+    with writing(folder), (folder / LOG).open("wb") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "engine.training.worker", folder],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            cwd=SHIPPED.parent,
+            env=os.environ | settings,
+            process_group=0,
+            creationflags=flags,
+        )
+    assert process.stdout
+    with process.stdout:
+        process.stdout.read(1)  # it holds its lock by now, or has died
+    threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie

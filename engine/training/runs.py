@@ -1,0 +1,126 @@
+"""The user's training runs: jobs that each make one named model."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from engine import store
+from engine.card import CARD, Card
+from engine.errors import FewsightError
+from engine.files import locked
+from engine.paths import SHIPPED, home
+from engine.recipes import recipe_for
+from engine.recipes.schema import Recipe, Train
+from engine.tasks.episode import Shape
+from engine.training import jobs
+from engine.training.checkpoint import checkpoint_path
+from engine.training.run import recipe_key
+from engine.training.watched import History, train_watched
+
+# Enough to see a learner take shape, in about a minute on one core.
+QUICK_ITERATIONS = {"curve": 2000, "plane": 1500, "image": 200}
+# A run shares its machine with the dashboard, so one meta-batch has to stay small.
+MOST_BATCH_NUMBERS = {"curve": 50_000, "plane": 100_000, "image": 25_000_000}
+
+
+@dataclass(frozen=True)
+class Run:
+    job: jobs.Job
+    recipe: Recipe
+    key: str
+
+    @property
+    def name(self) -> str:
+        return self.recipe.name
+
+    @cached_property
+    def history(self) -> History:
+        with suppress(FewsightError):  # a run whose record is damaged can still be deleted
+            return History.of(self.job.folder)
+        return History()
+
+    @property
+    def stored(self) -> bool:
+        """Whether the model of this name is this run's, and not one that replaced it."""
+        with suppress(FewsightError):
+            return Card.read(store.user_models() / self.name / CARD).key == self.key
+        return False
+
+
+def listed() -> list[Run]:
+    """Newest first."""
+    runs = []
+    for job in jobs.listed(train_watched):
+        with suppress(FewsightError):  # its learner or family may be gone from this release
+            arguments = job.request.arguments
+            runs.append(Run(job, Recipe.checked(arguments["recipe"]), arguments["key"]))
+    return runs
+
+
+def quick_recipe(family: str, learner: str) -> Recipe:
+    """The shipped recipe, cut down to be watched."""
+    recipe = recipe_for(f"{family}/{learner}").changed(note="")
+    kind = recipe.tasks().kind
+    stages = [
+        stage.changed(iterations=min(stage.iterations, QUICK_ITERATIONS[kind]))
+        if isinstance(stage, Train)
+        else stage
+        for stage in recipe.stages
+    ]
+    return recipe.changed(stages=stages)
+
+
+def check(recipe: Recipe) -> None:
+    """Refuse a recipe that is valid but too large to run beside the dashboard."""
+    family = recipe.tasks()
+    for stage in recipe.stages:
+        if isinstance(stage, Train):
+            shape: Shape = stage.shape
+            examples = stage.tasks * (shape.shots[1] + shape.queries[1])
+            examples *= 1 if family.kind == "curve" else shape.ways[1]
+            most = MOST_BATCH_NUMBERS[family.kind] // math.prod(family.input_shape)
+            if examples > most:
+                raise FewsightError(
+                    f"A meta-batch would hold {examples:,} examples; the limit here is {most:,}. "
+                    "Lower the tasks, shots or queries, or use `fewsight train`."
+                )
+
+
+def start(recipe: Recipe) -> str:
+    """Queue a recipe and return its job's id. Asking again finds the same run, or resumes it."""
+    check(recipe)
+    key = recipe_key(recipe)
+    with locked(home() / "jobs" / "names.lock"):
+        runs = listed()
+        for run in runs:
+            if run.key == key and recipe.variant in (None, run.recipe.variant):
+                if run.job.status.state != "finished" or run.stored:
+                    jobs.resume(run.job.id)
+                    return run.job.id
+                jobs.delete(run.job.id)  # its model is gone, so it has to be made again
+
+        def free(named: Recipe) -> bool:
+            folders = (root / named.name for root in (SHIPPED, store.user_models()))
+            taken = named.name in {run.name for run in listed()}
+            return not taken and not any(folder.exists() for folder in folders)
+
+        if recipe.variant is None:
+            recipe = next(filter(free, (recipe.changed(variant=f"run-{n}") for n in count(1))))
+        elif not free(recipe):
+            raise FewsightError(f"The name {recipe.name} is taken. Choose another.")
+        return jobs.submit(train_watched, recipe=recipe.model_dump(mode="json"), key=key)
+
+
+def delete(run: Run) -> None:
+    """Delete a run that has ended, with its model and, unless another needs it, its checkpoint."""
+    shared = any(other.key == run.key and other.job.id != run.job.id for other in listed())
+
+    def delete_files() -> None:
+        if run.stored:
+            store.delete(run.name)
+        if not shared:
+            checkpoint_path(run.key).unlink(missing_ok=True)
+
+    jobs.delete(run.job.id, also=delete_files)
