@@ -3,15 +3,25 @@
 from engine.errors import FewsightError
 from engine.learners.base import Learner
 from engine.learners.baseline.bayes import BayesReference
+from engine.learners.gradient.anil import ANIL
 from engine.learners.gradient.finetune import FineTune, Scratch
 from engine.learners.gradient.llama import LLAMA
 from engine.learners.gradient.maml import MAML, FirstOrderMAML
+from engine.learners.gradient.metasgd import MetaSGD
 from engine.learners.gradient.platipus import Platipus
+from engine.learners.gradient.reptile import Reptile
+from engine.learners.metric.matching import MatchingNetwork
+from engine.learners.metric.nearest import NearestNeighbour
+from engine.learners.metric.protonet import ProtoNet
+from engine.learners.metric.relation import RelationNetwork
+from engine.learners.metric.siamese import SiameseNetwork
 from engine.learners.process.attentive import AttentiveProcess
+from engine.learners.process.classifier import NPClassifier
 from engine.learners.process.conditional import CNP
 from engine.learners.process.convolutional import ConvCNP
 from engine.learners.process.latent import NeuralProcess
 from engine.learners.process.transformer import TNP
+from engine.tasks.family import Family
 
 LEARNERS: dict[str, type[Learner]] = {
     learner.about.name: learner
@@ -25,14 +35,33 @@ LEARNERS: dict[str, type[Learner]] = {
         AttentiveProcess,
         ConvCNP,
         TNP,
+        ProtoNet,
         FirstOrderMAML,
+        MetaSGD,
+        ANIL,
+        Reptile,
+        MatchingNetwork,
+        SiameseNetwork,
+        RelationNetwork,
+        NearestNeighbour,
         Scratch,
         BayesReference,
     )
 }
+# The same idea in another architecture keeps its name, on the families that it supports.
+COUNTERPARTS: tuple[type[Learner], ...] = (NPClassifier,)
 
 
-def learner_named(name: str) -> type[Learner]:
+def learners_for(family: Family) -> dict[str, type[Learner]]:
+    """The learners that apply to a family, by name."""
+    found = {name: learner_named(name, family) for name in LEARNERS}
+    return {name: learner for name, learner in found.items() if learner.supports(family)}
+
+
+def learner_named(name: str, family: Family | None = None) -> type[Learner]:
     if name not in LEARNERS:
         raise FewsightError(f"Unknown learner {name!r}. Choose from: {', '.join(LEARNERS)}.")
+    for learner in COUNTERPARTS:
+        if family and learner.about.name == name and learner.supports(family):
+            return learner
     return LEARNERS[name]

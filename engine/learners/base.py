@@ -45,12 +45,19 @@ class Predictor(ABC):
     def outputs(self, x: Tensor) -> Tensor:
         """The point prediction [tasks, points, 1], or the logits [tasks, points, ways]."""
 
+    def outputs_and_embeddings(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
+        """From the same pass, also where it places x, [tasks, points, width], if it can say."""
+        return self.outputs(x), None
+
     def distribution(self, x: Tensor) -> Mixture | None:
         """The predictive distribution of a value, if this predictor has one."""
         return None
 
     def samples(self, x: Tensor) -> Tensor | None:
-        """Whole functions that it finds plausible, [tasks, functions, points], if it can say."""
+        """Whole functions that it finds plausible, [tasks, functions, points], if it can say.
+
+        With classes they are logits, with a last axis for the ways.
+        """
         return None
 
 
@@ -88,6 +95,11 @@ class Learner(nn.Module, ABC):
     @classmethod
     def supports(cls, family: Family) -> bool:
         return family.kind in cls.about.kinds
+
+    @classmethod
+    def defaults(cls, family: Family) -> dict[str, Any]:
+        """The options whose defaults depend on the family."""
+        return {}
 
     @abstractmethod
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:

@@ -16,18 +16,43 @@ class Network(nn.Module, ABC):
     """
 
     initial: nn.ParameterDict
+    width: int  # of the features
 
     def start(self, support: Examples) -> Weights:
-        """The weights before adapting: one view of the starting point for each task."""
-        tasks = len(support.x)
-        return {name: value.expand(tasks, *value.shape) for name, value in self.initial.items()}
+        """The weights before adapting: one view of the starting point for each task.
+
+        A head of one column is repeated for every class, so any number of ways start out alike.
+        """
+        tasks, outputs = len(support.x), support.y.shape[-1]
+        return {
+            name: value.expand(tasks, *value.shape[:-1], outputs if is_head(name) else -1)
+            for name, value in self.initial.items()
+        }
 
     @abstractmethod
     def features(self, weights: Weights, x: Tensor) -> Tensor:
         """The last hidden layer at x [tasks, examples, ...]: [tasks, examples, width]."""
 
+    @abstractmethod
+    def head(self, weights: Weights, features: Tensor) -> Tensor:
+        """The outputs, from the weights whose names begin with "head"."""
+
     def forward(self, weights: Weights, x: Tensor) -> Tensor:
-        return dense(weights, "head", self.features(weights, x))
+        return self.head(weights, self.features(weights, x))
+
+    def embed(self, x: Tensor, *, pretraining: bool = False) -> Tensor:
+        """The features before any adapting. All tasks share those weights, so they go as one."""
+        weights = {name: value[None] for name, value in self.initial.items()}
+        features = self.pretraining_features if pretraining else self.features
+        return features(weights, x.flatten(0, 1)[None])[0].unflatten(0, x.shape[:2])
+
+    def pretraining_features(self, weights: Weights, x: Tensor) -> Tensor:
+        """The features of one ordinary batch, from which a network may learn its statistics."""
+        return self.features(weights, x)
+
+
+def is_head(name: str) -> bool:
+    return name.startswith("head")
 
 
 def dense(weights: Weights, layer: str, inputs: Tensor) -> Tensor:

@@ -33,7 +33,7 @@ class MLP(Network):
         self, settings: MLPSettings, inputs: int, outputs: int, generator: torch.Generator
     ) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.width = settings, settings.hidden[-1]
         self.layers = [f"layer{index}" for index in range(len(settings.hidden))]
         self.initial = nn.ParameterDict()
         sizes = pairwise([inputs + settings.context, *settings.hidden, outputs])
@@ -61,8 +61,8 @@ class MLP(Network):
             inputs[layer], hidden = hidden, activation(dense(weights, layer, hidden))
         return inputs | {"head": hidden}
 
-    def forward(self, weights: Weights, x: Tensor) -> Tensor:
-        return super().forward(weights, x) * self.settings.output_gain
+    def head(self, weights: Weights, features: Tensor) -> Tensor:
+        return dense(weights, "head", features) * self.settings.output_gain
 
 
 def perceptron(sizes: Sequence[int], generator: torch.Generator) -> nn.Sequential:

@@ -2,11 +2,20 @@
 
 from engine.errors import FewsightError
 from engine.learners import learner_named
-from engine.recipes import curves, uncertainty
+from engine.recipes import curves, images, plane, uncertainty, variants
 from engine.recipes.schema import Recipe, Train, Tune
 
 # A model stands after the one that it starts from.
-SHIPPED_RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (*curves.RECIPES, *uncertainty.RECIPES)}
+SHIPPED_RECIPES: dict[str, Recipe] = {
+    recipe.name: recipe
+    for recipe in (
+        *curves.RECIPES,
+        *variants.RECIPES,
+        *plane.RECIPES,
+        *images.RECIPES,
+        *uncertainty.RECIPES,
+    )
+}
 
 
 def recipe_for(name: str) -> Recipe:

@@ -63,12 +63,13 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        learner = learner_named(self.learner)
-        if not learner.supports(self.tasks()):
+        family = self.tasks()
+        learner = learner_named(self.learner, family)
+        if not learner.supports(family):
             raise ValueError(f"{self.learner} does not apply to {self.family}")
         # Spelling out every option keeps a stored model whole if a default changes later.
-        options = learner.Options.checked(self.options).model_dump(mode="json")
-        object.__setattr__(self, "options", options)
+        options = learner.Options.checked(learner.defaults(family) | self.options)
+        object.__setattr__(self, "options", options.model_dump(mode="json"))
         return self
 
     @property
@@ -80,7 +81,7 @@ class Recipe(Settings):
 
     def build(self) -> Learner:
         """The learner before any training."""
-        learner = learner_named(self.learner)
+        learner = learner_named(self.learner, self.tasks())
         options = learner.Options.checked(self.options)
         return learner(self.tasks(), options, stream("weights", self.seed))
 

@@ -3,7 +3,9 @@
 from engine.errors import FewsightError
 from engine.tasks.family import Family
 from engine.tasks.gaussian import GP_RBF
+from engine.tasks.images import MINI_IMAGENET, OMNIGLOT, OMNIGLOT_ALPHABET
 from engine.tasks.linear import AMPLITUDE, SINE_LINE, SINUSOID
+from engine.tasks.plane import CIRCLES, CLUSTERS
 
 FAMILIES: dict[str, Family] = {
     family.name: family
@@ -12,6 +14,11 @@ FAMILIES: dict[str, Family] = {
         AMPLITUDE,
         SINE_LINE,
         GP_RBF,
+        CLUSTERS,
+        CIRCLES,
+        OMNIGLOT,
+        OMNIGLOT_ALPHABET,
+        MINI_IMAGENET,
     )
 }
 

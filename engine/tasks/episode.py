@@ -34,6 +34,10 @@ class Examples(NamedTuple):
         shares = self.mask / self.count().clamp_min(1)[:, None]
         return (values * shares.reshape(shares.shape + (1,) * (values.dim() - 2))).sum(1)
 
+    def members(self) -> Tensor:
+        """The one-hot labels, with none at padding: [tasks, examples, ways]."""
+        return self.y * self.mask[..., None]
+
     def emptied(self) -> "Examples":
         return self._replace(mask=torch.zeros_like(self.mask))
 
@@ -47,11 +51,11 @@ class Episodes(NamedTuple):
     task: Tensor  # [tasks, ...]: the hidden parameters or the classes' ids; for pretraining only
 
 
-def in_chunks(episodes: Episodes) -> Iterator[Episodes]:
+def in_chunks(episodes: Episodes, most: int = 50) -> Iterator[Episodes]:
     """A few tasks at a time, so that scoring many stays in the cache and in memory."""
     numbers = episodes.support.x[0].numel() + episodes.query.x[0].numel()
     room = 2**18 if episodes.task.is_cpu else 2**24
-    size = min(max(room // numbers, 1), 50)
+    size = min(max(room // numbers, 1), most)
     for first in range(0, len(episodes.task), size):
         yield each(itemgetter(slice(first, first + size)), episodes)
 

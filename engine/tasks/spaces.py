@@ -22,6 +22,10 @@ class Space(ABC):
         """Each task's mean loss: [tasks]."""
         return examples.average(self.losses(outputs, examples.y))
 
+    def support_loss(self, outputs: Tensor, support: Examples) -> Tensor:
+        """What adapting descends, for each task."""
+        return self.loss(outputs, support)
+
 
 class Values(Space):
     """Real values under squared error."""
@@ -33,11 +37,23 @@ class Values(Space):
         return (outputs - y).square().sum(-1)
 
 
-class Classes(Space):
-    """Logits under cross-entropy. Only classes with a support example can be predicted."""
+class FixedClasses(Space):
+    """Logits under cross-entropy, of classes that every task offers."""
+
+    def restrict(self, outputs: Tensor, support: Examples) -> Tensor:
+        return outputs
+
+    def losses(self, outputs: Tensor, y: Tensor) -> Tensor:
+        return -(outputs.log_softmax(-1) * y).sum(-1)
+
+
+class Classes(FixedClasses):
+    """Only classes with a support example can be predicted."""
 
     def restrict(self, outputs: Tensor, support: Examples) -> Tensor:
         return outputs.masked_fill(support.average(support.y)[:, None] == 0, ABSENT)
 
-    def losses(self, outputs: Tensor, y: Tensor) -> Tensor:
-        return -(outputs.log_softmax(-1) * y).sum(-1)
+    def support_loss(self, outputs: Tensor, support: Examples) -> Tensor:
+        """The sum of each class's mean loss: a class's pull depends on neither ways nor shots."""
+        members = support.members()
+        return self.losses(outputs, members / members.sum(1, keepdim=True).clamp_min(1)).sum(1)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from pydantic import Field
@@ -15,14 +15,15 @@ from engine.learners.base import Learner, Predictor
 from engine.learners.gradient.descent import Objective, descend
 from engine.learners.gradient.laplace import Laplace
 from engine.networks.base import Network, Weights
-from engine.networks.mlp import MLP, MLPSettings
+from engine.networks.choice import NetworkSettings, build_network, network_defaults
+from engine.networks.mlp import MLPSettings
 from engine.settings import Settings
 from engine.tasks.episode import Episodes, Examples, in_chunks
 from engine.tasks.family import Family
 
 
 class GradientOptions(Settings):
-    network: MLPSettings = MLPSettings()
+    network: NetworkSettings = MLPSettings()
     steps: int = Field(5, ge=1, le=20, description="Inner steps during training")
     test_steps: int = Field(10, ge=1, le=100, description="Steps when none are asked for")
     step_size: float = Field(0.01, gt=0, le=100, description="Inner step size, or where it starts")
@@ -38,6 +39,11 @@ class GradientPredictor(Predictor):
 
     def outputs(self, x: Tensor) -> Tensor:
         return self.learner.outputs(self.weights, x, self.support)
+
+    def outputs_and_embeddings(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        network, space = self.learner.network, self.learner.family.space
+        features = network.features(self.weights, x)
+        return space.restrict(network.head(self.weights, features), self.support), features
 
     def distribution(self, x: Tensor) -> Mixture | None:
         laplace = self.learner.laplace
@@ -60,13 +66,17 @@ class GradientLearner(Learner):
     ) -> None:
         super().__init__(family, options, generator)
         self.default_steps = options.test_steps
-        self.network: Network = MLP(options.network, math.prod(family.input_shape), 1, generator)
+        self.network: Network = build_network(options.network, family, generator)
         # Logarithms keep step sizes positive and let them span orders of magnitude.
         self.log_rates = nn.ParameterDict()
         for name in self.network.initial:
             start = torch.tensor(math.log(options.step_size))
             self.log_rates[name] = nn.Parameter(start, requires_grad=options.learn_step_sizes)
         self.laplace = Laplace(len(self.network.initial)) if family.kind == "curve" else None
+
+    @classmethod
+    def defaults(cls, family: Family) -> dict[str, Any]:
+        return network_defaults(family)
 
     def rates(self) -> Weights:
         return {name: value.exp() for name, value in self.log_rates.items()}
@@ -76,19 +86,23 @@ class GradientLearner(Learner):
 
     def objective(self, examples: Examples) -> Objective:
         """The loss on `examples` as a function of the weights."""
-        return lambda w: self.family.space.loss(self.outputs(w, examples.x, examples), examples)
+        loss = self.family.space.support_loss
+        return lambda w: loss(self.outputs(w, examples.x, examples), examples)
 
     def path(self, start: Weights, support: Examples, steps: int) -> Iterator[Weights]:
         """The weights at the start and after each step."""
         yield start
+        yield from self.descent(self.objective(support), start, steps)
+
+    def descent(self, objective: Objective, start: Weights, steps: int) -> Iterator[Weights]:
         descent = descend(
-            self.objective(support),
+            objective,
             start,
             self.rates(),
             second_order=self.second_order,
             guarded=self.options.guarded,
         )
-        yield from islice(descent, steps)
+        return islice(descent, steps)
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
         for weights in self.path(self.network.start(support), support, steps):

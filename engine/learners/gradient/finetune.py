@@ -7,37 +7,18 @@ import torch
 from torch import Tensor
 
 from engine.learners.base import About
-from engine.learners.gradient.base import GradientLearner
+from engine.learners.gradient.base import GradientLearner, GradientOptions
 from engine.learners.gradient.laplace import LAPLACE
-from engine.tasks.episode import Episodes, each
+from engine.learners.gradient.pretraining import PretrainingHead
+from engine.tasks.classes import ClassFamily
+from engine.tasks.episode import Episodes, each, in_chunks
+from engine.tasks.family import Family
 
 SEARCHED_TASKS = 500  # the bands need more than the step sizes do
 
 
-class FineTune(GradientLearner):
-    """Pretrains on all tasks pooled together, then has its step sizes tuned."""
-
-    about = About(
-        name="finetune",
-        title="Fine-tuning",
-        group="Optimisation",
-        paper="The pretraining baseline of Finn, Abbeel and Levine (2017)",
-        idea="Pretrains one network on all tasks pooled, then takes gradient steps on a new one.",
-        rule=r"\theta = \arg\min_\theta \sum_i L_i(\theta), \quad"
-        r"\phi \leftarrow \phi - \alpha \nabla_\phi L^{\text{support}}(\phi)",
-        use_when="Tasks share features more than they differ, or new tasks bring plenty of data.",
-        step="one gradient step on the support set",
-        kinds=("curve",),
-        uncertainty=LAPLACE,
-        colour="#D55E00",
-    )
-
-    def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        pooled = episodes.support.joined(episodes.query)
-        return self.objective(pooled)(self.network.start(pooled))
-
-    def validation_loss(self, episodes: Episodes) -> Tensor:
-        return self.loss(episodes, self.fixed_draws(episodes.support))
+class SearchedSteps(GradientLearner):
+    """Training says nothing about its step sizes, so they are searched on validation tasks."""
 
     def tune(self, validation: Episodes) -> None:
         self.search_step_sizes(each(lambda tensor: tensor[:SEARCHED_TASKS], validation))
@@ -45,10 +26,11 @@ class FineTune(GradientLearner):
 
     def search_step_sizes(self, validation: Episodes) -> None:
         """Search a common step size, then one for each layer: the freedom that MAML has."""
+        chunks = list(in_chunks(validation, most=SEARCHED_TASKS))
 
         def score() -> float:
-            predictor = self.answer(validation.support)
-            return float(self.query_loss(predictor, validation.query).mean().nan_to_num(math.inf))
+            losses = [self.query_loss(self.answer(part.support), part.query) for part in chunks]
+            return float(torch.cat(losses).mean().nan_to_num(math.inf))
 
         rates = list(self.log_rates.values())
         best = score()
@@ -61,6 +43,47 @@ class FineTune(GradientLearner):
                             torch._foreach_sub_(group, shift)
                             break
                         best = trial
+
+
+class FineTune(SearchedSteps):
+    """Pretrains on all tasks pooled together, then has its step sizes tuned."""
+
+    about = About(
+        name="finetune",
+        title="Fine-tuning",
+        group="Optimisation",
+        paper="The pretraining baseline of Finn, Abbeel and Levine (2017)",
+        idea="Pretrains one network on all tasks pooled, then takes gradient steps on a new one.",
+        rule=r"\theta = \arg\min_\theta \sum_i L_i(\theta), \quad"
+        r"\phi \leftarrow \phi - \alpha \nabla_\phi L^{\text{support}}(\phi)",
+        use_when="Tasks share features more than they differ, or new tasks bring plenty of data.",
+        step="one gradient step on the support set",
+        kinds=("curve", "plane", "image"),
+        uncertainty=LAPLACE,
+        colour="#D55E00",
+    )
+
+    def __init__(
+        self, family: Family, options: GradientOptions, generator: torch.Generator
+    ) -> None:
+        super().__init__(family, options, generator)
+        # Labels that each episode deals afresh cannot be pooled, but the classes behind them can.
+        self.classifier = (
+            PretrainingHead(self.network.width, family.training_classes, generator)
+            if isinstance(family, ClassFamily) and not family.labels
+            else None
+        )
+
+    def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
+        if self.classifier:
+            return self.classifier.loss(self.network, episodes)
+        pooled = episodes.support.joined(episodes.query)
+        return self.objective(pooled)(self.network.start(pooled))
+
+    def validation_loss(self, episodes: Episodes) -> Tensor:
+        if self.classifier:  # it knows no validation class
+            return super().validation_loss(episodes)
+        return self.loss(episodes, self.fixed_draws(episodes.support))
 
 
 class Scratch(FineTune):
@@ -77,6 +100,7 @@ class Scratch(FineTune):
         rule=r"\phi \leftarrow \phi - \alpha \nabla_\phi L^{\text{support}}(\phi),"
         r"\quad \phi_0 \text{ random}",
         use_when="There are no related tasks to learn from.",
+        kinds=("curve",),
         colour="#A6761D",
         dash="dot",
     )

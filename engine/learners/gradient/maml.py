@@ -21,7 +21,7 @@ class MAML(GradientLearner):
         r"\big(\theta - \alpha \nabla_\theta L_i^{\text{support}}(\theta)\big)",
         use_when="You have many related tasks and want a model that keeps improving with data.",
         step="one gradient step on the support set",
-        kinds=("curve",),
+        kinds=("curve", "plane", "image"),
         uncertainty=LAPLACE,
         colour="#0072B2",
     )

@@ -1,0 +1,49 @@
+"""Finding a user's images."""
+
+from pathlib import Path
+
+from engine.data.images import SUFFIXES
+from engine.errors import FewsightError
+
+
+def image_files(path: Path) -> list[Path]:
+    """One image, or all in a folder and below it, sorted. Hidden files are passed over."""
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise FewsightError(f"There is no file or folder {path}.")
+    files = sorted(
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in SUFFIXES
+        and not any(map(_hidden, file.relative_to(path).parts))
+        and not file.is_dir()
+    )
+    if not files:
+        raise FewsightError(f"{path} holds no images ({', '.join(sorted(SUFFIXES))}).")
+    return files
+
+
+def class_folders(path: Path) -> tuple[list[Path], list[str]]:
+    """The images in a folder for each class, and their folders' names as labels."""
+    layout = "The support set is a folder with one folder of images for each class."
+    if not path.is_dir():
+        raise FewsightError(f"{path} is not a folder. {layout}")
+    files: list[Path] = []
+    labels: list[str] = []
+    for entry in sorted(path.glob("*")):
+        if _hidden(entry.name):
+            continue
+        if entry.is_dir():
+            found = image_files(entry)
+            files += found
+            labels += [entry.name] * len(found)
+        elif entry.suffix.lower() in SUFFIXES:
+            raise FewsightError(f"{entry} is in no class's folder. {layout}")
+    if not files:
+        raise FewsightError(f"{path} holds no folders. {layout}")
+    return files, labels
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"

@@ -1,0 +1,187 @@
+"""Points or images as inputs, and any hashable labels as targets."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.data import prepare
+from engine.encoding.base import Encoding, check_sizes, numbers
+from engine.encoding.folders import class_folders, image_files
+from engine.errors import FewsightError
+from engine.learners.base import Predictor
+from engine.tasks.classes import MOST_WAYS, ClassFamily
+from engine.tasks.episode import Examples
+from engine.tasks.family import Family
+from engine.tasks.images import ImageFamily
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_IMAGES = 400  # adapting keeps every support image's activations
+COORDINATES = ("x1", "x2")
+
+
+class LabelEncoding(Encoding):
+    family: ClassFamily
+    chunk: ClassVar[int]  # queries at a time, which bounds memory however many there are
+
+    def __init__(self, family: Family, x: Any, y: Any, device: torch.device) -> None:
+        super().__init__(family, x, y, device)
+        labels = _labels(y)
+        self.classes = _classes(labels, self.family.labels)
+        inputs = self.support_inputs(x, len(labels))
+        columns = {label: column for column, label in enumerate(self.classes)}
+        targets = torch.eye(len(columns))[[columns[label] for label in labels]].to(device)[None]
+        mask = torch.ones(1, len(labels), dtype=torch.bool, device=device)
+        self.support = Examples(inputs.to(device)[None], targets, mask)
+
+    @abstractmethod
+    def inputs(self, x: Any, name: str) -> Tensor:
+        """The user's inputs as [examples, ...]."""
+
+    def support_inputs(self, x: Any, count: int) -> Tensor:
+        inputs = self.inputs(x, "x")
+        check_sizes(len(inputs), count)
+        return inputs
+
+    def predict(self, predictor: Predictor, x: Any) -> "ClassPrediction":
+        inputs = self.inputs(x, "The query").to(self.device)[None]
+        return ClassPrediction(predictor, inputs, self.classes, self.chunk)
+
+
+class PointEncoding(LabelEncoding):
+    chunk = 1024
+
+    def inputs(self, x: Any, name: str) -> Tensor:
+        return torch.from_numpy(numbers(x, name, 2).astype(np.float32, order="C"))
+
+    @classmethod
+    def read_support(cls, family: Family, path: Path) -> tuple[np.ndarray, list[str]]:
+        from engine.tables import read_numbers  # pandas is slow to import, and only files need it
+
+        table = read_numbers(path, COORDINATES, texts=("label",))
+        return table[list(COORDINATES)].to_numpy(), table["label"].tolist()
+
+    def answer_file(self, predict: Callable[[Any], Any], path: Path) -> "pd.DataFrame":
+        from engine.tables import read_numbers
+
+        table = read_numbers(path, COORDINATES)
+        return table.assign(**_columns(predict(table.to_numpy())))
+
+
+class ImageEncoding(LabelEncoding):
+    family: ImageFamily
+    chunk = 32
+
+    def inputs(self, x: Any, name: str) -> Tensor:
+        if not isinstance(x, Iterable):
+            raise FewsightError(f"{name} must be a list of images, even when there is only one.")
+        return torch.from_numpy(prepare(x, self.family.data_set))
+
+    def support_inputs(self, x: Any, count: int) -> Tensor:
+        # Both checks come before any image is decoded.
+        if count > MOST_IMAGES:
+            raise FewsightError(f"The support set has {count} images; the limit is {MOST_IMAGES}.")
+        if isinstance(x, list | tuple | np.ndarray):
+            check_sizes(len(x), count)
+        return super().support_inputs(x, count)
+
+    @classmethod
+    def read_support(cls, family: Family, path: Path) -> tuple[list[Path], list[str]]:
+        return class_folders(path)
+
+    def answer_file(self, predict: Callable[[Any], Any], path: Path) -> "pd.DataFrame":
+        import pandas as pd
+
+        from engine.tables import as_text
+
+        files = image_files(path)
+        names = [
+            file.relative_to(path).as_posix() if path.is_dir() else file.name for file in files
+        ]
+        return pd.DataFrame({"file": map(as_text, names), **_columns(predict(files))})
+
+
+class ClassPrediction:
+    """A prediction at some inputs, as NumPy arrays."""
+
+    def __init__(
+        self, predictor: Predictor, x: Tensor, classes: Sequence[Hashable], chunk: int
+    ) -> None:
+        self._predictor = predictor
+        self.classes = _array(classes)  # names the columns of `probabilities`
+        self._count = x.shape[1]
+        # With no query at all, a blank one still gives every array its width.
+        self._chunks = (x if self._count else x.new_zeros(1, 1, *x.shape[2:])).split(chunk, 1)
+        logits, embeddings = zip(*map(predictor.outputs_and_embeddings, self._chunks), strict=True)
+        self.probabilities = self._join([part.cpu().double().softmax(-1) for part in logits])
+        # [queries, width]: where the learner places each query, if it has such a space.
+        self.embeddings = None if embeddings[0] is None else self._join(embeddings)
+        self.labels = self.classes[self.probabilities.argmax(-1)]
+
+    @cached_property
+    def samples(self) -> np.ndarray | None:
+        """Sampled classifiers' probabilities, [samples, queries, classes], if there are any."""
+        parts = [part for x in self._chunks if (part := self._predictor.samples(x)) is not None]
+        return self._join([part.softmax(-1) for part in parts]) if parts else None
+
+    def _join(self, parts: Sequence[Tensor]) -> np.ndarray:
+        return torch.cat(list(parts), -2)[0, ..., : self._count, :].detach().cpu().numpy()
+
+
+def _labels(y: Any) -> list[Hashable]:
+    values = y.tolist() if hasattr(y, "tolist") else y
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise FewsightError("Give a list of labels, one for each example.")
+    labels = [value.item() if isinstance(value, np.generic) else value for value in values]
+    for index, label in enumerate(labels):
+        try:
+            hash(label)
+            missing = label is None or bool(label != label)
+        except TypeError:
+            kind = type(label).__name__
+            raise FewsightError(f"The label at index {index} is a {kind}: not hashable.") from None
+        if missing:
+            raise FewsightError(f"The label at index {index} is missing.")
+    return labels
+
+
+def _classes(labels: list[Hashable], fixed: tuple[str, ...]) -> list[Hashable]:
+    """The classes in the order of their columns: sorted, if they can be."""
+    classes: list[Any] = list(dict.fromkeys(labels))
+    if fixed:
+        indices = range(len(fixed))
+        for spelling in (fixed, indices, [str(index) for index in indices]):
+            if classes and set(classes) <= set(spelling):
+                return list(spelling)
+        choices = " or ".join(f"{index} ({name})" for index, name in enumerate(fixed))
+        raise FewsightError(f"This model needs at least one example, each labelled {choices}.")
+    if not 2 <= len(classes) <= MOST_WAYS:
+        raise FewsightError(
+            f"The support set needs 2 to {MOST_WAYS} different labels; it has {len(classes)}."
+        )
+    with suppress(TypeError):
+        return sorted(classes)
+    return classes
+
+
+def _array(labels: Sequence[Hashable]) -> np.ndarray:
+    """Labels as they were given. NumPy would unpack tuples, and turn a mix of types into text."""
+    if {type(label) for label in labels} in ({int}, {float}, {bool}):
+        return np.array(labels)
+    return np.fromiter(labels, dtype=object)
+
+
+def _columns(prediction: ClassPrediction) -> dict[str, Any]:
+    from engine.tables import as_text
+
+    chances = zip(prediction.classes, prediction.probabilities.T, strict=True)
+    labels = [as_text(str(label)) for label in prediction.labels]
+    return {"label": labels} | {f"p({label})": chance for label, chance in chances}

@@ -1,0 +1,38 @@
+"""Pretraining a network as an ordinary classifier of all training classes."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from engine.networks.base import Network
+from engine.tasks.episode import Episodes
+
+SHARPNESS = 16.0
+
+
+class PretrainingHead(nn.Module):
+    """One unit vector for each training class (Gidaris and Komodakis, 2018).
+
+    Fine-tuning throws it away, and on Omniglot it outweighs the network many times. So it is left
+    out of the stored state; an interrupted run finds it again among the optimiser's weights.
+    """
+
+    def __init__(self, width: int, classes: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.directions = nn.Parameter(0.05 * torch.randn(classes, width, generator=generator))
+
+    def loss(self, network: Network, episodes: Episodes) -> Tensor:
+        pooled = episodes.support.joined(episodes.query)
+        features = network.embed(pooled.x, pretraining=self.training)
+        logits = SHARPNESS * features @ functional.normalize(self.directions, dim=-1).T
+        ids = episodes.task.gather(1, pooled.y.argmax(-1))
+        losses = functional.cross_entropy(logits.flatten(0, 1), ids.flatten(), reduction="none")
+        return pooled.average(losses.view_as(ids))
+
+    def _save_to_state_dict(self, *arguments: Any) -> None:  # type: ignore[override]
+        pass
+
+    def _load_from_state_dict(self, *arguments: Any) -> None:  # type: ignore[override]
+        pass

@@ -1,0 +1,1 @@
+"""Learners that classify by comparing embeddings."""

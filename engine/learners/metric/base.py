@@ -1,0 +1,104 @@
+"""What learners that compare embeddings have in common."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from engine.learners.base import Learner, Predictor
+from engine.networks.choice import NetworkSettings, build_network, network_defaults
+from engine.networks.mlp import MLPSettings
+from engine.settings import Settings
+from engine.tasks.classes import ClassFamily
+from engine.tasks.episode import Examples
+from engine.tasks.family import Family
+from engine.tasks.spaces import ABSENT
+
+Comparison = Callable[[Tensor], Tensor]  # embedded queries to logits
+
+
+class MetricOptions(Settings):
+    network: NetworkSettings | None = Field(
+        MLPSettings(hidden=(64, 64), context=0), description="With none, inputs are compared raw"
+    )
+    sharpness: float = Field(
+        12.0, gt=0, le=1000, description="Where the inverse temperature starts"
+    )
+
+
+@dataclass(frozen=True)
+class MetricPredictor(Predictor):
+    learner: "MetricLearner"
+    support: Examples
+    compare: Comparison
+
+    def outputs(self, x: Tensor) -> Tensor:
+        return self.outputs_and_embeddings(x)[0]
+
+    def outputs_and_embeddings(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        queries = self.learner.embed(x)
+        return self.learner.family.space.restrict(self.compare(queries), self.support), queries
+
+
+class MetricLearner(Learner):
+    """Embeds the support set once, and never changes a weight to adapt."""
+
+    Options: type[MetricOptions] = MetricOptions  # type: ignore[misc]
+    options: MetricOptions
+
+    def __init__(self, family: Family, options: MetricOptions, generator: torch.Generator) -> None:
+        super().__init__(family, options, generator)
+        self.network = options.network and build_network(options.network, family, generator)
+        self.width = self.network.width if self.network else math.prod(family.input_shape)
+        self.log_sharpness = nn.Parameter(torch.tensor(math.log(options.sharpness)))
+
+    @classmethod
+    def supports(cls, family: Family) -> bool:
+        # A class with no example, such as the outside of a circle, leaves nothing to compare with.
+        return isinstance(family, ClassFamily) and not family.labels
+
+    @classmethod
+    def defaults(cls, family: Family) -> dict[str, Any]:
+        return network_defaults(family)
+
+    @property
+    def sharpness(self) -> Tensor:
+        return self.log_sharpness.exp()
+
+    def embed(self, x: Tensor) -> Tensor:
+        """[tasks, examples, width], of unit length unless there is no network."""
+        if self.network is None:
+            return x.flatten(2).to(self.log_sharpness.dtype)
+        return normalize(self.network.embed(x), dim=-1)
+
+    def embedded(self, examples: Examples) -> Examples:
+        return examples._replace(x=self.embed(examples.x))
+
+    @abstractmethod
+    def comparison(self, support: Examples, draws: Tensor) -> Comparison:
+        """How to score queries against a support set that is already embedded."""
+
+    def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
+        ways = support.y.shape[-1]
+        yield MetricPredictor(self, support, lambda x: x.new_zeros(*x.shape[:2], ways))
+        if steps:
+            yield MetricPredictor(self, support, self.comparison(self.embedded(support), draws))
+
+
+def prototypes(support: Examples) -> Tensor:
+    """Each class's mean embedding, [tasks, ways, width], brought back to unit length.
+
+    A mean of more shots is shorter, which would otherwise draw queries to the larger classes.
+    """
+    return normalize(support.members().mT @ support.x, dim=-1)
+
+
+def by_class(scores: Tensor, support: Examples) -> Tensor:
+    """Scores [tasks, queries, shots] as [tasks, queries, ways, shots], other classes ruled out."""
+    return scores[:, :, None].where(support.members().mT[:, None] > 0, ABSENT)

@@ -1,0 +1,49 @@
+"""The nearest-neighbour baseline."""
+
+import torch
+from torch import Tensor
+
+from engine.learners.base import About
+from engine.learners.metric.base import Comparison, MetricLearner, by_class
+from engine.tasks.episode import Episodes, Examples, in_chunks
+from engine.tasks.spaces import ABSENT
+
+
+class NearestNeighbour(MetricLearner):
+    """Learns nothing across tasks but how sure to be, which changes no label."""
+
+    trained = False
+    about = About(
+        name="nearest",
+        title="Nearest neighbour",
+        group="Reference",
+        paper="The nearest-neighbour baseline of Ravi and Larochelle (2017)",
+        idea="Copies the label of the closest example, in a space that was not meta-learned.",
+        rule=r"\hat y = y_{i^*}, \quad i^* = \arg\min_i \lVert f(x) - f(x_i) \rVert",
+        use_when="Your features are already good, or you need a baseline to beat.",
+        step=None,
+        kinds=("plane", "image"),
+        colour="#7F8C99",
+        dash="dot",
+    )
+
+    def comparison(self, support: Examples, draws: Tensor) -> Comparison:
+        return lambda queries: self.sharpness * _closeness(queries, support)
+
+    def tune(self, validation: Episodes) -> None:
+        candidates = torch.linspace(-7, 7, 57).to(self.log_sharpness)
+        losses = torch.zeros_like(candidates)
+        for support, query, _ in in_chunks(validation):
+            closeness = _closeness(self.embed(query.x), self.embedded(support))
+            for index, candidate in enumerate(candidates):
+                logits = self.family.space.restrict(candidate.exp() * closeness, support)
+                losses[index] += self.family.space.loss(logits, query).sum()
+        self.log_sharpness.copy_(candidates[losses.argmin()])
+
+
+def _closeness(queries: Tensor, support: Examples) -> Tensor:
+    """How much farther each class's nearest example is than the nearest of all, negated."""
+    distances = torch.cdist(queries, support.x, compute_mode="donot_use_mm_for_euclid_dist")
+    # Raw distances have no bound, and must not sink below the logit of an absent class.
+    nearest = distances.where(support.mask[:, None], distances.amax(-1, True)).amin(-1, True)
+    return by_class((nearest - distances).clamp_min(ABSENT / 2000), support).amax(-1)

@@ -1,0 +1,37 @@
+"""Building the network that a learner's options name."""
+
+import math
+from typing import Annotated, Any
+
+import torch
+from pydantic import BeforeValidator, Field
+
+from engine.errors import FewsightError
+from engine.networks.base import Network
+from engine.networks.conv import Conv4, ConvSettings
+from engine.networks.mlp import MLP, MLPSettings
+from engine.tasks.classes import ClassFamily
+from engine.tasks.family import Family
+
+
+def _mlp_unless_named(values: Any) -> Any:
+    return {"kind": "mlp"} | values if isinstance(values, dict) else values
+
+
+NetworkSettings = Annotated[
+    MLPSettings | ConvSettings, Field(discriminator="kind"), BeforeValidator(_mlp_unless_named)
+]
+
+
+def network_defaults(family: Family) -> dict[str, Any]:
+    return {"network": ConvSettings()} if family.kind == "image" else {}
+
+
+def build_network(settings: NetworkSettings, family: Family, generator: torch.Generator) -> Network:
+    if isinstance(settings, MLPSettings):
+        # One output column serves every class, unless labels have fixed meanings.
+        outputs = len(family.labels) if isinstance(family, ClassFamily) else 0
+        return MLP(settings, math.prod(family.input_shape), outputs or 1, generator)
+    if family.kind != "image":
+        raise FewsightError(f"Conv4 takes images, and {family.name} has none.")
+    return Conv4(settings, family.input_shape, generator)

@@ -1,0 +1,54 @@
+"""Recipes for classifiers of the plane."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from engine.recipes.schema import Recipe, Train, Tune
+from engine.tasks.episode import Shape
+
+CLUSTER_NETWORK = {"hidden": (64, 64), "context": 0, "input_gain": 0.6}
+CLUSTER_OPTIONS = {"network": CLUSTER_NETWORK, "steps": 3, "step_size": 0.03}
+CLUSTER_SHAPE = Shape(ways=(2, 10), shots=(1, 5), queries=(4, 4))
+
+CIRCLE_OPTIONS: dict[str, Any] = {
+    "network": {"hidden": (64, 64), "context": 20},
+    "steps": 5,
+    "test_steps": 5,
+    "step_size": 0.03,
+}
+CIRCLE_SHAPE = Shape(ways=(2, 2), shots=(1, 10), queries=(20, 20), favour_few=True)
+
+
+def _clusters() -> Iterator[Recipe]:
+    train, tune = (
+        Train(iterations=4000, tasks=8, shape=CLUSTER_SHAPE),
+        Tune(tasks=200, shape=CLUSTER_SHAPE),
+    )
+
+    def recipe(
+        learner: str, options: dict[str, Any], *stages: Train | Tune, note: str = ""
+    ) -> Recipe:
+        return Recipe(family="clusters", learner=learner, options=options, stages=stages, note=note)
+
+    for learner in ("maml", "fomaml", "metasgd", "anil"):
+        yield recipe(learner, CLUSTER_OPTIONS, train)
+    yield recipe("reptile", CLUSTER_OPTIONS, train, tune)
+    cells = (
+        "Pretrained as an ordinary classifier of the 25 grid cells that clusters are centred in."
+    )
+    yield recipe("finetune", CLUSTER_OPTIONS, train, tune, note=cells)
+    for learner in ("np", "protonet", "matching", "siamese", "relation"):
+        yield recipe(learner, {"network": CLUSTER_NETWORK}, train)
+    yield recipe("nearest", {"network": None}, tune, note="It compares the points themselves.")
+
+
+def _circles() -> Iterator[Recipe]:
+    train, tune = (
+        Train(iterations=6000, tasks=16, shape=CIRCLE_SHAPE),
+        Tune(tasks=500, shape=CIRCLE_SHAPE),
+    )
+    yield Recipe(family="circles", learner="maml", options=CIRCLE_OPTIONS, stages=(train,))
+    yield Recipe(family="circles", learner="finetune", options=CIRCLE_OPTIONS, stages=(train, tune))
+
+
+RECIPES = (*_clusters(), *_circles())
