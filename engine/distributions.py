@@ -9,7 +9,9 @@ from torch import Tensor
 
 NOISE_FLOOR = 0.01  # shared by every learner, or log-likelihoods could not be compared
 LEVEL = 0.95  # the interval that is calibrated and scored
-BISECTIONS = 18
+BISECTIONS = 9  # and then one interpolation
+BINS = 48  # a mixture of many like components is thinned to this many before a search
+NODES = tuple(0.6 * (index - 5.5) for index in range(12))  # normal scores, to integrate quantiles
 
 
 @dataclass(frozen=True)
@@ -87,24 +89,71 @@ class Mixture:
         z = (y.unsqueeze(-2) - self.means) / (self.scales(observed) * math.sqrt(2))
         return self._average(0.5 + 0.5 * z.erf())
 
+    @torch.no_grad()
     def quantiles(self, levels: tuple[float, ...], observed: bool = True) -> Tensor:
         """The mixture's own quantiles, not a Gaussian's: [levels, tasks, points]."""
-        level = self.means.new_tensor(levels)[:, None, None]
-        mean, std = self.mean, self.std(observed)
+        # In float64, so that levels near 0 and 1 stay apart from them.
+        scores = torch.special.ndtri(torch.tensor(levels, dtype=torch.float64))
+        scores = scores.to(self.means)[:, None, None]
+        scales = self.scales(observed)
         if self.means.shape[1] == 1:
-            return mean + std * math.sqrt(2) * torch.erfinv(2 * level - 1)
-        # Cantelli's inequality brackets a quantile of any distribution.
-        low = mean - std * ((1 - level) / level).sqrt()
-        high = mean + std * (level / (1 - level)).sqrt()
-        for _ in range(BISECTIONS):
-            middle = (low + high) / 2
-            below = self.cdf(middle, observed) < level
-            low, high = torch.where(below, middle, low), torch.where(below, high, middle)
-        return (low + high) / 2
+            return self.means[:, 0] + scales[:, 0] * scores
+        mean, std = self.mean, self.std(observed)
+        # Standardised, float32 resolves a narrow band far from zero.
+        unit = ((self.means - mean[:, None]) / std[:, None], scales / std[:, None])
+        parts = (*unit, self.log_weights.exp())
+        if scales.shape[1] == 1 and self.means.shape[1] > 2 * BINS:
+            parts = _thinned(*parts)
+        return mean + std * _search(*parts, scores)
 
     def interval(self, level: float, observed: bool = True) -> Tensor:
         """The lower and upper ends of the central interval: [2, tasks, points]."""
         return self.quantiles(((1 - level) / 2, (1 + level) / 2), observed)
 
+    def crps(self, y: Tensor) -> Tensor:
+        """The continuous ranked probability score, E|Y − y| − E|Y − Y′| / 2: [tasks, points]."""
+        scales = self.scales()
+        z = (y[:, None] - self.means) / scales
+        folded = z * (z / math.sqrt(2)).erf() + math.sqrt(2 / math.pi) * (-0.5 * z.square()).exp()
+        # The second term is the integral of (2u − 1) times the quantile at u.
+        nodes = torch.tensor(NODES, dtype=torch.float64)
+        levels = torch.special.ndtr(nodes)
+        weights = (2 * levels - 1) * (-0.5 * nodes.square()).exp()
+        weights = weights / (weights @ nodes * math.sqrt(math.pi))  # exact for one Gaussian
+        spread = torch.tensordot(weights.to(y), self.quantiles(tuple(levels.tolist())), 1)
+        return self._average(scales * folded) - spread
+
     def _average(self, values: Tensor) -> Tensor:
         return (self.log_weights.exp() * values).sum(-2)
+
+
+def _thinned(means: Tensor, scale: Tensor, weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Merge neighbours in a standardised mixture, keeping their mass, mean and variance."""
+    # Bins are finest at the centre, and reach to any distance.
+    place = (means / (1.5 + means.abs())).nan_to_num()
+    index = ((place + 1) * (BINS / 2)).long().clamp(0, BINS - 1)
+    empty = means.new_zeros(len(means), BINS, means.shape[2])
+    mass = empty.scatter_add(1, index, weights.expand_as(means)).clamp_min(1e-20)
+    centres = empty.scatter_add(1, index, weights * means) / mass
+    scatter = empty.scatter_add(1, index, weights * (means - centres.gather(1, index)).square())
+    return centres, (scatter / mass + scale.square()).sqrt(), mass
+
+
+def _search(means: Tensor, scales: Tensor, weights: Tensor, scores: Tensor) -> Tensor:
+    """A standardised mixture's quantiles, at the levels of normal `scores` [levels, 1, 1]."""
+    level, beyond = torch.special.ndtr(scores), torch.special.ndtr(-scores)
+    # A quantile lies among its components' own, and within Cantelli's bounds.
+    own = torch.addcmul(means, scales, scores[..., None])
+    low = own.amin(-2).maximum(-(beyond / level).sqrt())
+    high = own.amax(-2).minimum((level / beyond).sqrt())
+    slope = 1 / (scales * math.sqrt(2))
+    offset, target = -means * slope, level - beyond
+    under, over = torch.full_like(low, -1.0), torch.ones_like(low)
+    for _ in range(BISECTIONS):
+        middle = (low + high) / 2
+        miss = torch.addcmul(offset, slope, middle.unsqueeze(-2)).erf_().mul_(weights).sum(-2)
+        miss = miss - target
+        below = miss < 0
+        low, under = middle.where(below, low), miss.where(below, under)
+        high, over = high.where(below, middle), over.where(below, miss)
+    return low.lerp(high, under / (under - over))

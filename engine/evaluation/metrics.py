@@ -5,12 +5,14 @@ from typing import Literal
 
 from torch import Tensor
 
+from engine.distributions import LEVEL
 from engine.learners.base import MixturePredictor, Predictor
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Examples
 from engine.tasks.family import Family
 
-LEVEL = 0.95
+NOMINAL = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, LEVEL, 0.99)
+RELIABILITY = "reliability"  # not one number an episode, but one for each nominal level
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ METRICS = {
     "mse": Metric("Mean squared error", "lower"),
     "accuracy": Metric("Accuracy", "higher"),
     "log_likelihood": Metric("Log-likelihood", "higher"),
+    "crps": Metric("CRPS", "lower"),
     "coverage": Metric("95% coverage", "nominal"),
     "width": Metric("95% width", "lower"),
     "diverged": Metric("Diverged", "lower"),
@@ -57,10 +60,14 @@ def _value_scores(predictor: Predictor, query: Examples, family: CurveFamily) ->
     height = family.y_range[1] - family.y_range[0]
     scores = {"mse": error, "diverged": (~(error <= height**2)).to(error)}
     if mixture is not None:
-        lower, upper = mixture.quantiles(((1 - LEVEL) / 2, (1 + LEVEL) / 2))
+        lower, upper = mixture.interval(LEVEL)
+        narrowest = (2 * mixture.cdf(y) - 1).abs()  # the level of the interval that just holds y
+        inside = query.average(narrowest[..., None] <= y.new_tensor(NOMINAL))
         scores |= {
             "log_likelihood": query.average(mixture.log_prob(y)),
-            "coverage": query.average((lower <= y) & (y <= upper)),
+            "crps": query.average(mixture.crps(y)),
+            "coverage": inside[:, NOMINAL.index(LEVEL)],
             "width": query.average(upper - lower),
+            RELIABILITY: inside,
         }
     return scores

@@ -9,6 +9,8 @@ from engine.card import Card
 from engine.device import hardware
 from engine.errors import FewsightError
 from engine.evaluation.benchmarks import SEED, TASKS, benchmarks_for
+from engine.evaluation.metrics import RELIABILITY
+from engine.evaluation.reliability import Reliability
 from engine.evaluation.scoring import Score, score
 from engine.files import write_atomically
 from engine.model import Model
@@ -24,6 +26,7 @@ class Row(Settings):
     tasks: int
     steps: int
     scores: dict[str, Score]
+    reliability: Reliability | None = None
     seconds: float
 
 
@@ -42,6 +45,7 @@ def measure(
     for benchmark in benchmarks_for(model.family):
         began = time.perf_counter()
         values = score(model.learner, benchmark.episodes(tasks), model.device, advance=advance)
+        reliability = Reliability.of(values.pop(RELIABILITY, None))
         rows.append(
             Row(
                 family=benchmark.family.name,
@@ -50,6 +54,7 @@ def measure(
                 tasks=tasks,
                 steps=model.learner.default_steps,
                 scores={metric: Score.of(episodes) for metric, episodes in values.items()},
+                reliability=reliability,
                 seconds=round(time.perf_counter() - began, 2),
             )
         )

@@ -3,7 +3,9 @@
 from engine.errors import FewsightError
 from engine.learners.base import Learner
 from engine.learners.baseline.bayes import BayesReference
+from engine.learners.baseline.gp import FittedGP
 from engine.learners.gradient.anil import ANIL
+from engine.learners.gradient.constant import ConstantBandMAML
 from engine.learners.gradient.finetune import FineTune, Scratch
 from engine.learners.gradient.llama import LLAMA
 from engine.learners.gradient.maml import MAML, FirstOrderMAML
@@ -45,6 +47,8 @@ LEARNERS: dict[str, type[Learner]] = {
         RelationNetwork,
         NearestNeighbour,
         Scratch,
+        ConstantBandMAML,
+        FittedGP,
         BayesReference,
     )
 }

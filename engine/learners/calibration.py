@@ -9,6 +9,7 @@ from engine.distributions import LEVEL, Mixture
 from engine.tasks.episode import Episodes
 
 SIZES = (1, 2, 3, 5, 7, 12, 24)  # the largest support set of each group; one more has the rest
+GROUPS = len(SIZES) + 1
 BLURS = (0.0, 0.15, 0.3, 0.45, 0.6, 0.8, 1.0)
 
 
@@ -20,8 +21,8 @@ class Calibration(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("blur", torch.zeros(len(SIZES) + 1))
-        self.register_buffer("stretch", torch.ones(len(SIZES) + 1))
+        self.register_buffer("blur", torch.zeros(GROUPS))
+        self.register_buffer("stretch", torch.ones(GROUPS))
 
     def forward(self, mixture: Mixture, count: Tensor) -> Mixture:
         """`count` is the size of each task's support set."""
@@ -30,31 +31,37 @@ class Calibration(nn.Module):
 
     def fit(self, mixtures: Sequence[Mixture], chunks: Sequence[Episodes]) -> None:
         """Given uncorrected predictions of each chunk's queries."""
-        groups = torch.cat([group_of(chunk.support.count()) for chunk in chunks])
+        counts = torch.cat([chunk.support.count() for chunk in chunks])
         mask = torch.cat([chunk.query.mask for chunk in chunks])
         pairs = [(m, chunk.query.y[..., 0]) for m, chunk in zip(mixtures, chunks, strict=True)]
         blurs = self.blur.new_tensor(BLURS if mixtures[0].means.shape[1] > 1 else BLURS[:1])
-        fits = torch.stack(
-            [torch.cat([m.blurred(blur).log_prob(y) for m, y in pairs]) for blur in blurs]
-        )
-        usable = mask & fits.isfinite().all(0)  # a diverged task says nothing about the others
-        members = {int(g): usable & (groups == g)[:, None] for g in groups[usable.any(1)].unique()}
-        if not members:
-            return
-        # A size that validation lacks borrows from the nearest that it has.
-        nearest = [min(members, key=lambda g: abs(g - own)) for own in range(len(self.blur))]
-        for own, group in enumerate(nearest):
-            self.blur[own] = blurs[fits[:, members[group]].mean(1).argmax()]
-        each_blur = self.blur[groups, None, None].split([len(y) for _, y in pairs])
+        fits = torch.stack([torch.cat([m.blurred(b).log_prob(y) for m, y in pairs]) for b in blurs])
+        groups = [mask & t[:, None] for t in members(counts, fits.isfinite().all(0).all(1))]
+        for group, points in enumerate(groups):
+            self.blur[group] = blurs[fits[:, points].mean(1).argmax()]
+        chosen = self.blur[group_of(counts), None, None].split([len(y) for _, y in pairs])
         needs = torch.cat(
-            [_needed(m.blurred(blur), y) for (m, y), blur in zip(pairs, each_blur, strict=True)]
+            [_needed(m.blurred(blur), y) for (m, y), blur in zip(pairs, chosen, strict=True)]
         )
-        for own, group in enumerate(nearest):
-            self.stretch[own] = needs[members[group]].nanquantile(LEVEL)
+        for group, points in enumerate(groups):
+            self.stretch[group] = needs[points].quantile(LEVEL)
 
 
 def group_of(count: Tensor) -> Tensor:
-    return torch.bucketize(count, count.new_tensor(SIZES))
+    return torch.bucketize(count.contiguous(), count.new_tensor(SIZES))
+
+
+def members(counts: Tensor, usable: Tensor) -> list[Tensor]:
+    """Which usable tasks speak for each group: its own, or else those of the nearest group.
+
+    If every task diverged there are no groups, and so nothing to fit.
+    """
+    groups = group_of(counts)
+    present = groups[usable].unique()
+    return [
+        usable & (groups == present[(present - own).abs().argmin()])
+        for own in range(GROUPS if len(present) else 0)
+    ]
 
 
 def _needed(mixture: Mixture, y: Tensor) -> Tensor:

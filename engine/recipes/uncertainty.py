@@ -21,6 +21,14 @@ def _bayesian(family: str) -> Iterator[Recipe]:
     )
     train = Train(iterations=20_000, shape=shape.changed(queries=(30, 30)), validations=0)
     yield Recipe(family=family, learner="platipus", options=options, stages=(train, CALIBRATE))
+    yield Recipe(
+        family=family,
+        learner="maml-constant",
+        options=options,
+        start_from=f"{family}/maml",
+        stages=(CALIBRATE,),
+    )
+    yield Recipe(family=family, learner="gp", stages=(Tune(),))
 
 
 def _process(

@@ -2,7 +2,7 @@
 
 from engine.errors import FewsightError
 from engine.tasks.family import Family
-from engine.tasks.gaussian import GP_RBF
+from engine.tasks.gaussian import GP_MATERN, GP_PERIODIC, GP_RBF
 from engine.tasks.images import MINI_IMAGENET, OMNIGLOT, OMNIGLOT_ALPHABET
 from engine.tasks.linear import AMPLITUDE, SINE_LINE, SINUSOID
 from engine.tasks.plane import CIRCLES, CLUSTERS
@@ -14,6 +14,8 @@ FAMILIES: dict[str, Family] = {
         AMPLITUDE,
         SINE_LINE,
         GP_RBF,
+        GP_MATERN,
+        GP_PERIODIC,
         CLUSTERS,
         CIRCLES,
         OMNIGLOT,

@@ -19,6 +19,11 @@ def each(function: Callable[[Tensor], Tensor], tensors: Tensors) -> Tensors:
     return tree_map(function, tensors)
 
 
+def precise(tensors: Tensors) -> Tensors:
+    """In float64, for nearly noise-free algebra, and so on the CPU: Apple's GPUs lack it."""
+    return each(lambda t: t.cpu().double() if t.is_floating_point() else t.cpu(), tensors)
+
+
 class Examples(NamedTuple):
     """Labelled examples. Padding holds any finite values and changes no result."""
 

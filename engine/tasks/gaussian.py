@@ -48,9 +48,9 @@ class GaussianFamily(CurveFamily):
 
     def protocols(self) -> dict[str, Shape]:
         published = Shape(shots=(3, 46), queries=(3, 46), most=49)  # Lee et al. (2020)
-        return {"3 to 46 shots": published} | super().protocols()
+        return {"3 to 46 shots": published} | ({} if self.trained_on else super().protocols())
 
-    def frequencies(self, index: Tensor, reach: float) -> Tensor:
+    def frequencies(self, shape: Tensor, index: Tensor, reach: float) -> Tensor:
         """Midpoints spaced so that the series repeats only `reach` length scales past x's range."""
         period = self.x_range[1] - self.x_range[0] + reach * self.parameters[1].high
         return (index + 0.5) * (2 * math.pi / period)
@@ -64,8 +64,44 @@ class RadialFamily(GaussianFamily):
         return (-0.5 * (distance / shape[..., 0, None, None]).square()).exp()
 
     def spectrum(self, shape: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
-        frequencies = self.frequencies(index, reach=6)
+        frequencies = self.frequencies(shape, index, reach=6)
         return frequencies, (-0.5 * (frequencies * shape).square()).clamp_min(-60).exp()
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaternFamily(GaussianFamily):
+    """Smoothness 5/2. Its spectrum falls slowly, so it needs many more terms."""
+
+    normals: int = 512
+
+    def correlation(self, shape: Tensor, distance: Tensor) -> Tensor:
+        a = math.sqrt(5) * distance / shape[..., 0, None, None]
+        return (1 + a + a.square() / 3) * (-a).exp()
+
+    def spectrum(self, shape: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
+        frequencies = self.frequencies(shape, index, reach=8)
+        return frequencies, (5 + (frequencies * shape).square()) ** -3
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeriodicFamily(GaussianFamily):
+    normals: int = 128
+    parameters: tuple[Parameter, ...] = (
+        *GaussianFamily.parameters,
+        Parameter("period", "Period", 0.1, 0.5, positive=True),
+    )
+
+    def correlation(self, shape: Tensor, distance: Tensor) -> Tensor:
+        length, period = shape[..., None, None].unbind(-3)
+        return (-2 * ((math.pi * distance / period).sin() / length).square()).exp()
+
+    def spectrum(self, shape: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
+        """The harmonics of the period, with the kernel's own cosine series as their power."""
+        period = shape[..., 1:]
+        turns = (index + 0.5) / (2 * len(index))  # midpoints of half a period
+        kernel = self.correlation(shape, (period * turns).unsqueeze(-2))[..., 0, :]
+        power = kernel @ (2 * math.pi * turns[:, None] * index).cos()
+        return 2 * math.pi * index / period, power.clamp_min(0) * (1 + (index > 0))
 
 
 GP_RBF = RadialFamily(
@@ -73,4 +109,18 @@ GP_RBF = RadialFamily(
     title="Smooth random curves",
     description="Draws from a Gaussian process with an RBF kernel of unknown length and scale "
     "(the benchmark of Lee et al., 2020).",
+)
+
+GP_MATERN = MaternFamily(
+    name="gp-matern",
+    title="Rough random curves",
+    description="Draws with a Matérn 5/2 kernel: rougher than any that the models were trained on.",
+    trained_on=GP_RBF.name,
+)
+
+GP_PERIODIC = PeriodicFamily(
+    name="gp-periodic",
+    title="Periodic random curves",
+    description="Draws with a periodic kernel: a pattern that the models have never met.",
+    trained_on=GP_RBF.name,
 )

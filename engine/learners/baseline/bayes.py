@@ -6,12 +6,12 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from engine.learners.base import SAMPLED_FUNCTIONS, About, Predictor
+from engine.learners.base import SAMPLED_FUNCTIONS, About
 from engine.learners.baseline.kernels import KernelPosterior
 from engine.learners.baseline.quadrature import NODES, QuadraturePosterior
 from engine.learners.process.base import OnePassLearner
 from engine.settings import Settings
-from engine.tasks.episode import Examples, each
+from engine.tasks.episode import Examples
 from engine.tasks.family import Family
 from engine.tasks.gaussian import GaussianFamily
 from engine.tasks.linear import LinearFamily
@@ -49,15 +49,14 @@ class BayesReference(OnePassLearner):
 
     @classmethod
     def supports(cls, family: Family) -> bool:
-        return isinstance(family, LinearFamily | GaussianFamily)
+        # The posterior of a period is too sharp for any grid that could be searched live.
+        gridded = isinstance(family, GaussianFamily) and len(family.parameters) == 2
+        return gridded or isinstance(family, LinearFamily)
 
     def told_noise(self, noise: float) -> Self:
         return type(self)(replace(self.family, noise=noise), self.options, torch.Generator())
 
-    def condition(self, support: Examples, draws: Tensor) -> Predictor:
-        # Nearly noise-free algebra needs float64, which Apple's GPUs lack.
-        support, draws = each(Tensor.cpu, (support, draws))
-        support = Examples(support.x.double(), support.y.double(), support.mask)
+    def condition(self, support: Examples, draws: Tensor) -> QuadraturePosterior | KernelPosterior:
         if isinstance(self.family, LinearFamily):
-            return QuadraturePosterior(self.family, support, draws.double())
-        return KernelPosterior(self.family, support, draws.double())
+            return QuadraturePosterior(self.family, support, draws)
+        return KernelPosterior(self.family, support, draws)

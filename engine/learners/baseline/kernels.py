@@ -11,7 +11,7 @@ from torch import Tensor
 from engine.distributions import NOISE_FLOOR, Mixture
 from engine.learners.base import MixturePredictor
 from engine.learners.baseline.choice import choose
-from engine.tasks.episode import Examples, each
+from engine.tasks.episode import Examples, precise
 from engine.tasks.family import Parameter
 from engine.tasks.gaussian import GaussianFamily
 
@@ -38,34 +38,56 @@ class KernelPosterior(MixturePredictor):
     def draw_size(family: GaussianFamily) -> int:
         return COMPONENTS + family.normals + JITTERS
 
-    def __init__(self, family: GaussianFamily, support: Examples, draws: Tensor) -> None:
-        self.family, self.support, self.draws = family, support, draws
-        scales, scale_prior = _grid(family.parameters[0], SCALES)
+    def __init__(
+        self,
+        family: GaussianFamily,
+        support: Examples,
+        draws: Tensor,
+        log_prior: Tensor | None = None,
+    ) -> None:
+        """`log_prior` [shapes, scales] replaces the family's uniform ranges."""
+        support, self.draws = precise((support, draws))
+        self.family, self.support = family, support
+        self.scales, scale_prior = _grid(family.parameters[0], SCALES)
         lengths, length_prior = _grid(family.parameters[1], SHAPES)
-        multiples, odds = scales.new_tensor(NOISES).T
+        log_prior = length_prior[:, None] + scale_prior if log_prior is None else precise(log_prior)
+        noises = [multiple * max(family.noise, NOISE_FLOOR) for multiple, _ in NOISES]
         self.shapes = lengths[:, None]
-        self.scale = scales.repeat(len(NOISES))[:, None]
-        self.noise = (multiples * max(family.noise, NOISE_FLOOR)).repeat_interleave(SCALES)[:, None]
+        self.scale = self.scales.repeat(len(NOISES))[:, None]
+        self.noise = lengths.new_tensor(noises).repeat_interleave(SCALES)[:, None]
 
         gram = self._correlation(support.x) * support.mask[:, None, None]
         values, self.vectors = torch.linalg.eigh(gram)
+        self.values = values[:, :, None].clamp_min(0)
         # [tasks, shapes, levels, examples]
-        self.variances = self.scale**2 * values[:, :, None].clamp_min(0) + self.noise**2
+        self.variances = self.scale**2 * self.values + self.noise**2
         self.rotated = (support.y.mT * support.mask[:, None])[:, None] @ self.vectors
+        joint = [
+            log_prior + math.log(odds) + self.evidence(noise)
+            for noise, (_, odds) in zip(noises, NOISES, strict=True)
+        ]
+        self.log_weights = torch.cat(joint, -1).flatten(1).log_softmax(1)
+
+    def evidence(self, noise: float) -> Tensor:
+        """The support's log-likelihood but for a constant: [tasks, shapes, scales]."""
+        variances = self.scales[:, None] ** 2 * self.values + noise**2
         # Padding adds log(noise²) for each padded point; dividing by it takes that out.
-        volume = (self.variances / self.noise**2).log().sum(-1)
-        volume = volume + support.count()[:, None, None] * self.noise.T.square().log()
-        fit = (self.rotated.square() / self.variances).sum(-1)
-        prior = length_prior[:, None] + (odds.log()[:, None] + scale_prior).flatten()
-        self.log_weights = (prior - 0.5 * (fit + volume)).flatten(1).log_softmax(1)
+        volume = (variances / noise**2).log().sum(-1)
+        volume = volume + self.support.count()[:, None, None] * math.log(noise**2)
+        return -0.5 * ((self.rotated.square() / variances).sum(-1) + volume)
+
+    @property
+    def foreign(self) -> Tensor:
+        """Whether each task's points are better explained by a louder noise than by the family."""
+        return self.log_weights.unflatten(1, (SHAPES, -1))[..., :SCALES].exp().sum((1, 2)) < 0.5
 
     def _correlation(self, x: Tensor) -> Tensor:
         """Between the support set and x: [tasks, shapes, examples, points]."""
-        distance = (self.support.x - x.mT).abs()[:, None]
+        distance = (self.support.x[:, :, None] - x[:, None]).norm(dim=-1)[:, None]
         return self.family.correlation(self.shapes, distance) * self.support.mask[:, None, :, None]
 
     def distribution(self, x: Tensor) -> Mixture:
-        cross = self.vectors.mT @ self._correlation(x.cpu().double())
+        cross = self.vectors.mT @ self._correlation(precise(x))
         gain = self.scale**2 / self.variances
         means = (gain * self.rotated) @ cross
         spreads = self.scale * (1 - gain @ cross.square()).clamp_min(0).sqrt()
@@ -76,11 +98,13 @@ class KernelPosterior(MixturePredictor):
             self.noise[kept[..., 0] % len(self.noise)],
             log_weights.log_softmax(1),
         )
-        return Mixture(*each(lambda part: part.to(x), parts))
+        return Mixture(*parts).to(x)
 
-    def samples(self, x: Tensor) -> Tensor:
+    def samples(self, x: Tensor) -> Tensor | None:
         """A prior curve, corrected by what it gets wrong at the support (Matheron's rule)."""
-        support, inputs = self.support, x.cpu().double()
+        if x.shape[-1] > 1:
+            return None  # a prior curve is a Fourier series of one input
+        support, inputs = self.support, precise(x)
         tasks, size = support.mask.shape
         odds, normals, jitter = self.draws.expand(tasks, -1, -1).split(
             [COMPONENTS, self.family.normals, JITTERS], -1

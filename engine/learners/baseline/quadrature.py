@@ -12,7 +12,8 @@ from torch import Tensor
 from engine.distributions import NOISE_FLOOR, Mixture
 from engine.learners.base import MixturePredictor
 from engine.learners.baseline.choice import choose
-from engine.tasks.episode import Examples, each
+from engine.tasks.episode import Examples, precise
+from engine.tasks.family import Parameter
 from engine.tasks.linear import Form, LinearFamily
 
 NODES = 610  # a Fibonacci number, for the lattice
@@ -27,13 +28,27 @@ def _lattice(dimensions: int) -> Tensor:
 
 class QuadraturePosterior(MixturePredictor):
     def __init__(self, family: LinearFamily, support: Examples, draws: Tensor) -> None:
-        self.family, self.draws = family, draws
+        self.family = family
+        support, self.draws = precise((support, draws))
         y = support.y * support.mask[..., None]
         bases = [form.basis(support.x[..., 0]) * support.mask[..., None] for form in family.forms]
         self.variance = self._noise_variance(bases, y, support.count())
         parts = [self._nodes(f, basis, y) for f, basis in zip(family.forms, bases, strict=True)]
         self.nodes = [nodes for nodes, _ in parts]
         self.log_weights = torch.cat([weights for _, weights in parts], 1).log_softmax(1)
+
+    @property
+    def foreign(self) -> Tensor:
+        """Whether each task's points need more noise, or wider ranges, than the family has."""
+        inside = [
+            form.density(nodes, self._ranges(form)) > 0
+            for form, nodes in zip(self.family.forms, self.nodes, strict=True)
+        ]
+        louder = self.variance.flatten() > max(self.family.noise, NOISE_FLOOR) ** 2
+        return louder | ((self.log_weights.exp() * torch.cat(inside, 1)).sum(1) < 0.5)
+
+    def _ranges(self, form: Form) -> list[Parameter]:
+        return [self.family.parameters[column] for column in self.family.columns(form)]
 
     def _noise_variance(self, bases: list[Tensor], y: Tensor, count: Tensor) -> Tensor:
         """The family's, raised only by a misfit that this noise could never produce."""
@@ -45,7 +60,7 @@ class QuadraturePosterior(MixturePredictor):
 
     def _nodes(self, form: Form, basis: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         """One form's nodes [tasks, nodes, weights] and their unnormalised log-weights."""
-        ranges = [self.family.parameters[column] for column in self.family.columns(form)]
+        ranges = self._ranges(form)
         low, high = y.new_tensor([[p.low, p.high] for p in ranges]).T
         lattice = _lattice(len(ranges))
         typical = form.weights(low + (high - low) * lattice)
@@ -67,14 +82,14 @@ class QuadraturePosterior(MixturePredictor):
         return nodes, prior - 0.5 * misfit - proposal
 
     def _curves(self, x: Tensor) -> Tensor:
-        inputs = x[..., 0].cpu().double()
+        inputs = precise(x[..., 0])
         pairs = zip(self.nodes, self.family.forms, strict=True)
         return torch.cat([nodes @ form.basis(inputs).mT for nodes, form in pairs], 1)
 
     def distribution(self, x: Tensor) -> Mixture:
         noise = self.variance.sqrt()
         parts = (self._curves(x), torch.zeros_like(noise), noise, self.log_weights[..., None])
-        return Mixture(*each(lambda part: part.to(x), parts))
+        return Mixture(*parts).to(x)
 
     def samples(self, x: Tensor) -> Tensor:
         chosen = choose(self.log_weights, self.draws)

@@ -17,7 +17,7 @@ from engine.learners.base import SAMPLED_FUNCTIONS
 from engine.learners.calibration import Calibration, group_of
 from engine.learners.gradient.tangent import Factors, factors
 from engine.networks.mlp import MLP
-from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.episode import Episodes, Examples, each, precise
 from engine.tasks.family import stream
 
 if TYPE_CHECKING:
@@ -53,13 +53,13 @@ class Laplace(nn.Module):
 
     def distribution(self, adapted: "GradientPredictor", x: Tensor) -> Mixture:
         kernels, _ = _linearise(adapted, x)
-        mixture = _posterior(kernels, _precise(self.log_variances)).to(x)
+        mixture = _posterior(kernels, precise(self.log_variances)).to(x)
         return self.calibration(mixture, adapted.support.count())
 
     def samples(self, adapted: "GradientPredictor", x: Tensor) -> Tensor:
         """Draws from the prior, each corrected at the support set (Matheron's rule)."""
         kernels, jacobians = _linearise(adapted, x)
-        log_variances, size = _precise(self.log_variances), adapted.support.x.shape[1]
+        log_variances, size = precise(self.log_variances), adapted.support.x.shape[1]
         generator = stream("laplace")  # the same draws on every call, so that samples hold still
 
         def normals(*shape: int) -> Tensor:
@@ -89,22 +89,17 @@ class Laplace(nn.Module):
         sound = errors <= 100 * query.y.square().mean()  # leaves out the tasks that diverged
         if sound.any():
             self.log_variances.copy_(_most_likely(*each(itemgetter(sound), (kernels, query))))
-        log_variances = _precise(self.log_variances)
+        log_variances = precise(self.log_variances)
         mixtures = [_posterior(part, log_variances).to(self.log_variances) for part in parts]
         self.calibration.fit(mixtures, chunks)
-
-
-def _precise(tensor: Tensor) -> Tensor:
-    """Nearly noise-free algebra needs float64, which Apple's GPUs lack."""
-    return tensor.detach().cpu().double()
 
 
 def _linearise(adapted: "GradientPredictor", x: Tensor) -> tuple[Kernels, list[Factors]]:
     """The kernels, and each group's factors at the support set followed by x."""
     network, weights, support = cast(MLP, adapted.learner.network), adapted.weights, adapted.support
     size, inputs = support.x.shape[1], torch.cat([support.x, x], 1)
-    jacobians = each(_precise, list(factors(network, weights, inputs).values()))
-    outputs, mask = network(weights, inputs)[..., 0], _precise(support.mask)[..., None]
+    jacobians = precise(list(factors(network, weights, inputs).values()))
+    outputs, mask = network(weights, inputs)[..., 0], precise(support.mask)[..., None]
     rows = torch.stack(
         [Factors(f.inputs[:, :size] * mask, f.slopes[:, :size]).kernel(f) for f in jacobians], -1
     )
@@ -112,8 +107,8 @@ def _linearise(adapted: "GradientPredictor", x: Tensor) -> tuple[Kernels, list[F
         gram=rows[:, :, :size] * mask[:, None],
         cross=rows[:, :, size:],
         diagonal=torch.stack([f.diagonal()[:, size:] for f in jacobians], -1),
-        misfit=_precise(support.average((outputs[:, :size] - support.y[..., 0]).square())),
-        mean=_precise(outputs[:, size:]),
+        misfit=precise(support.average((outputs[:, :size] - support.y[..., 0]).square())),
+        mean=precise(outputs[:, size:]),
     )
     return kernels, jacobians
 

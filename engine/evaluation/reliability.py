@@ -1,0 +1,35 @@
+"""Whether a model's intervals hold as many observations as they claim."""
+
+from typing import Self
+
+from torch import Tensor
+
+from engine.evaluation.benchmarks import Benchmark
+from engine.evaluation.metrics import NOMINAL, RELIABILITY
+from engine.evaluation.scoring import score
+from engine.model import Model
+from engine.settings import Settings
+from engine.tasks.episode import Shape
+
+QUERIES = 10  # tasks differ far more than their points do, so many small ones tell the most
+
+
+class Reliability(Settings):
+    """The points of a reliability diagram. A calibrated model lies on its diagonal."""
+
+    nominal: tuple[float, ...]  # the levels of central intervals
+    observed: tuple[float, ...]  # the share of new observations that fell inside each
+
+    @classmethod
+    def of(cls, inside: Tensor | None) -> Self | None:
+        """From each episode's shares [tasks, levels], if the model has any."""
+        if inside is None:
+            return None
+        return cls(nominal=NOMINAL, observed=tuple(round(v, 4) for v in inside.mean(0).tolist()))
+
+
+def reliability(model: Model, shots: int = 5, tasks: int = 200) -> Reliability | None:
+    """Measured now, on fresh tasks of the model's own family."""
+    benchmark = Benchmark(model.family, f"{shots}-shot", Shape.fixed(shots, QUERIES))
+    scores = score(model.learner, benchmark.episodes(tasks), model.device)
+    return Reliability.of(scores.get(RELIABILITY))

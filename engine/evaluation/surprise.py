@@ -1,0 +1,23 @@
+"""Whether some points could have come from a family at all."""
+
+from dataclasses import replace
+
+import torch
+from numpy.typing import ArrayLike
+
+from engine.encoding.values import ValueEncoding
+from engine.learners.baseline.bayes import BayesReference
+from engine.settings import Settings
+from engine.tasks.curves import CurveFamily
+
+STEADY_HAND = 0.01  # of the chart's height: a drawn point is never more exact than this
+
+
+def unlike_family(family: CurveFamily, x: ArrayLike, y: ArrayLike, noise: float) -> bool:
+    """True if no curve of the family, with this much noise, comes near all of the points."""
+    if not BayesReference.supports(family):
+        return False
+    tolerance = max(noise, STEADY_HAND * (family.y_range[1] - family.y_range[0]))
+    reference = BayesReference(replace(family, noise=tolerance), Settings(), torch.Generator())
+    support = ValueEncoding(family, x, y, torch.device("cpu")).support
+    return bool(reference.condition(support, torch.empty(0)).foreign)
