@@ -19,9 +19,10 @@ def predict(
     """Adapt a model to a few examples, and print its predictions as CSV."""
     from engine import load
     from engine.encoding import ENCODINGS
+    from engine.tables import as_csv
 
     loaded = load(model, device=device)
     encoding = ENCODINGS[loaded.family.kind]
     adapted = loaded.adapt(*encoding.read_support(loaded.family, support), steps)
     table = adapted.encoding.answer_file(adapted.predict, query)
-    table.to_csv(sys.stdout, index=False, float_format="%.7g", lineterminator="\n")
+    sys.stdout.write(as_csv(table))

@@ -1,0 +1,7 @@
+"""The one reader of users' tables, and the one writer of tables for their spreadsheets."""
+
+from engine.tables.conventions import Conventions
+from engine.tables.table import Table, read_numbers, read_table
+from engine.tables.writing import as_csv, as_text
+
+__all__ = ["Conventions", "Table", "as_csv", "as_text", "read_numbers", "read_table"]

@@ -1,0 +1,187 @@
+"""A user's table: named columns of text, which become numbers or dates when asked."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from engine.errors import FewsightError
+from engine.tables import cells as parse
+from engine.tables.conventions import Conventions, Decimal
+from engine.tables.grids import HEAD, MOST_BYTES, Grid, folded, grids
+
+Source = str | PathLike[str] | bytes | pd.DataFrame
+Content = Literal["number", "date", "text"]
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: pd.DataFrame  # trimmed text, indexed by the file's row numbers
+    header_row: int
+    conventions: Conventions
+    usual_decimal: Decimal | None
+    notes: tuple[str, ...] = ()  # choices made in reading that the user should know of
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def column(self, name: str) -> str:
+        """The column's name as the file spells it."""
+        found = [column for column in self.columns if folded(column) == folded(name)]
+        if len(found) > 1 and found.count(name) != 1:
+            raise FewsightError(f"{len(found)} columns are called {name!r}. Rename all but one.")
+        if not found:
+            known = ", ".join(repr(column[:40]) for column in self.columns[:12])
+            more = ", …" * (len(self.columns) > 12)
+            raise FewsightError(f"No column is called {name!r}. The header has {known}{more}.")
+        return name if name in found else found[0]
+
+    def content(self, column: str) -> Content:
+        """What most of a column's cells are."""
+        cells = self.cells[self.column(column)]
+        cells = cells[~parse.is_missing(cells)].head(HEAD)
+        if parse.is_number(cells).mean() > 0.5:
+            return "number"
+        return "date" if parse.is_date(cells).mean() > 0.5 else "text"
+
+    def numbers(self, cells: pd.Series) -> np.ndarray:
+        """Some of this table's cells, none of them missing."""
+
+        def elsewhere() -> list[Decimal]:
+            return parse.shown_decimals(pd.Series(self.cells.head(HEAD).to_numpy().ravel()))
+
+        return parse.numbers(cells, self.conventions.decimal, elsewhere, self.usual_decimal)
+
+    def select(
+        self, columns: Sequence[str], *, texts: Sequence[str] = (), dates: Collection[str] = ()
+    ) -> pd.DataFrame:
+        """The rows that have all these cells. Those of `columns` in `dates` are days since 1970."""
+        cells = {name: self.cells[self.column(name)] for name in (*columns, *texts)}
+        empty = [parse.is_missing(cells[n]) if n in columns else cells[n] == "" for n in cells]
+        whole = ~np.any(empty, 0)
+        table = pd.DataFrame(cells)[whole]
+        for name in columns:
+            column = cells[name][whole]
+            table[name] = (
+                parse.days(column, self.conventions.dates)
+                if name in dates
+                else self.numbers(column)
+            )
+        return table
+
+
+def read_table(
+    source: Source, conventions: Conventions | None = None, *, wanted: Sequence[str] = ()
+) -> Table:
+    """Read a CSV, TSV, Excel or Parquet file. `wanted` names columns that help find the header."""
+    conventions = conventions or Conventions()
+    if isinstance(source, pd.DataFrame):
+        indexed = any(name is not None for name in source.index.names)
+        source = source.to_csv(index=indexed).encode()
+        conventions = conventions.changed(decimal=conventions.decimal or "point")
+    name = "the file" if isinstance(source, bytes) else str(source)
+    try:
+        if not isinstance(source, bytes):
+            with Path(source).open("rb") as file:
+                source = file.read(MOST_BYTES + 1)
+        return _chosen(grids(source, wanted), conventions, wanted)
+    except OSError as error:
+        raise FewsightError(f"Could not read {name}: {error.strerror}.") from None
+    except FewsightError as error:
+        raise FewsightError(f"Could not read {name}: {error}") from None
+
+
+def read_numbers(
+    path: Path,
+    columns: Sequence[str],
+    *,
+    texts: Sequence[str] = (),
+    dates: Collection[str] = (),
+    conventions: Conventions | None = None,
+) -> pd.DataFrame:
+    """Some columns of a file, under the names asked for. Rows with an empty cell are counted."""
+    table = read_table(path, conventions, wanted=(*columns, *texts))
+    try:
+        found = table.select(columns, texts=texts, dates=dates)
+    except FewsightError as error:
+        raise FewsightError(f"Could not read {path}. {error}") from None
+    for note in (*table.notes, *left_out(len(table.cells) - len(found), "row")):
+        _log.warning("%s: %s", path, note)
+    return found.reset_index(drop=True)
+
+
+def left_out(count: int, unit: str) -> list[str]:
+    units = unit if count == 1 else f"{unit}s"
+    return [f"Left out {count:,} {units} with a missing value."] if count else []
+
+
+def _chosen(sheets: list[Grid], conventions: Conventions, wanted: Sequence[str]) -> Table:
+    """The sheet that was asked for, or else the longest of those with the wanted columns."""
+    names = ", ".join(repr(grid.sheet) for grid in sheets)
+    if conventions.sheet and any(grid.sheet for grid in sheets):
+        sheets = [grid for grid in sheets if folded(grid.sheet) == folded(conventions.sheet)]
+        if not sheets:
+            raise FewsightError(f"it has no sheet {conventions.sheet!r}, only {names}.")
+    tidied = [(cells, grid) for grid in sheets if len(cells := _tidy(grid.cells))]
+    if not tidied:
+        raise FewsightError("it is empty.")
+    cells, grid = max(tidied, key=lambda pair: (bool(_naming(pair[0], wanted)), len(pair[0])))
+    notes = [f"Read the sheet {grid.sheet!r} of {names}; --sheet picks another."]
+    row = (_naming(cells, wanted) or [_header_row(cells)])[0]
+    return Table(
+        _below(cells, row), row, conventions, grid.usual_decimal, tuple(notes * (len(tidied) > 1))
+    )
+
+
+def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
+    """Trimmed, and without empty rows and columns."""
+
+    def trimmed(column: pd.Series) -> pd.Series:
+        column = column.str.replace("[\u00a0\u202f\u2009\r\n]+", " ", regex=True)
+        column = column.str.replace("[\u200b\ufeff]", "", regex=True).str.strip()
+        # ="007" is how exports keep Excel from dropping the zeros.
+        return column.str.replace('^="(.*)"$', r"\1", regex=True)
+
+    cells = cells.fillna("").astype(str).apply(trimmed)
+    filled = cells != ""
+    return cells.loc[filled.any(axis=1), filled.any()]
+
+
+def _naming(cells: pd.DataFrame, wanted: Sequence[str]) -> list[int]:
+    """The rows that name every wanted column."""
+    names, head = set(map(folded, wanted)), cells.head(HEAD)
+    rows = zip(head.index, head.to_numpy(), strict=True)
+    return [row for row, values in rows if names and names <= set(map(folded, values))]
+
+
+def _header_row(cells: pd.DataFrame) -> int:
+    """The first row that is as full as most. A title above it has fewer cells."""
+    filled = cells.head(HEAD) != ""
+    counts = filled.sum(axis=1)
+    cornerless = ~filled.iloc[:, 0] & (counts > 1)  # the first column may have no name
+    return int((counts + cornerless >= counts.mode().max()).idxmax())
+
+
+def _below(cells: pd.DataFrame, row: int) -> pd.DataFrame:
+    """The rows under the header, with its names."""
+    header, body = cells.iloc[cells.index.get_loc(row)], cells[cells.index > row]
+    body = body[(body != header).any(axis=1)]  # joined files repeat their header
+    body = body[~(body.iloc[:, 0].str.startswith("# ") & (body.iloc[:, -1] == ""))]
+    named = np.flatnonzero(header != "")
+    beyond = (body.iloc[:, named[-1] + 1 :] != "").any(axis=1)
+    if beyond.any():
+        raise FewsightError(
+            f"row {beyond.idxmax()} has more cells than the header in row {row}. Name every "
+            "column, and put quotes around any value that holds the separator."
+        )
+    body = body.loc[:, (header != "") | (body != "").any()]
+    names = [header[key] or f"column {int(key) + 1}" for key in body.columns]
+    return body.set_axis(names, axis=1)

@@ -1,0 +1,21 @@
+"""CSV that a spreadsheet opens without running any of it."""
+
+import re
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+def as_text(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from taking text for a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    def safe(cell: object) -> object:
+        return as_text(cell) if isinstance(cell, str) else cell
+
+    table = table.apply(lambda cells: cells.map(safe) if cells.dtype.kind == "O" else cells)
+    header = [as_text(str(name)) for name in table]
+    return table.to_csv(index=False, header=header, float_format="%.10g", lineterminator="\n")
