@@ -54,6 +54,11 @@ class Classes(FixedClasses):
         return outputs.masked_fill(support.average(support.y)[:, None] == 0, ABSENT)
 
     def support_loss(self, outputs: Tensor, support: Examples) -> Tensor:
-        """The sum of each class's mean loss: a class's pull depends on neither ways nor shots."""
+        """Every class counts alike, so that one with more shots does not draw the queries."""
         members = support.members()
-        return self.losses(outputs, members / members.sum(1, keepdim=True).clamp_min(1)).sum(1)
+        shares = members / (members.sum(1, keepdim=True) * self.ways(support)).clamp_min(1)
+        return self.losses(outputs, shares).sum(1)
+
+    def ways(self, support: Examples) -> Tensor:
+        """How many classes each task offers: [tasks, 1, 1]."""
+        return support.members().amax(1, keepdim=True).sum(2, keepdim=True)

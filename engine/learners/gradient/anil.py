@@ -38,5 +38,5 @@ class ANIL(GradientLearner):
             outputs = space.restrict(self.network.head(weights, features), support)
             return space.support_loss(outputs, support)
 
-        for adapted in self.descent(objective, head, steps):
+        for adapted in self.descent(objective, head, support, steps):
             yield start | adapted

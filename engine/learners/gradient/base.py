@@ -14,12 +14,13 @@ from engine.distributions import Mixture
 from engine.learners.base import Learner, Predictor
 from engine.learners.gradient.descent import Objective, descend
 from engine.learners.gradient.laplace import Laplace
-from engine.networks.base import Network, Weights
+from engine.networks.base import Network, Weights, is_head
 from engine.networks.choice import NetworkSettings, build_network, network_defaults
 from engine.networks.mlp import MLPSettings
 from engine.settings import Settings
 from engine.tasks.episode import Episodes, Examples, in_chunks
 from engine.tasks.family import Family
+from engine.tasks.spaces import Classes
 
 
 class GradientOptions(Settings):
@@ -92,13 +93,20 @@ class GradientLearner(Learner):
     def path(self, start: Weights, support: Examples, steps: int) -> Iterator[Weights]:
         """The weights at the start and after each step."""
         yield start
-        yield from self.descent(self.objective(support), start, steps)
+        yield from self.descent(self.objective(support), start, support, steps)
 
-    def descent(self, objective: Objective, start: Weights, steps: int) -> Iterator[Weights]:
+    def descent(
+        self, objective: Objective, start: Weights, support: Examples, steps: int
+    ) -> Iterator[Weights]:
+        rates, space = self.rates(), self.family.space
+        if isinstance(space, Classes):
+            # A class's column of the head feels 1/ways of the loss. This evens that out.
+            ways = space.ways(support)
+            rates |= {name: rate * ways for name, rate in rates.items() if is_head(name)}
         descent = descend(
             objective,
             start,
-            self.rates(),
+            rates,
             second_order=self.second_order,
             guarded=self.options.guarded,
         )
