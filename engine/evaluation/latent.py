@@ -1,6 +1,6 @@
 """A neural process's latent z, along the one direction in which tasks differ most."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 import numpy as np
@@ -54,8 +54,9 @@ class LatentView:
     def decode(self, position: float, x: ArrayLike) -> np.ndarray:
         """The curve at x that this position stands for."""
         z = self.prior.loc + position * self.prior.scale * self.direction
-        predictor = NPPredictor(cast(NeuralProcess, self.model.learner), self.prior, z)
-        return Adapted(predictor, self.model.adapt([], []).encoding).predict(x).mean
+        empty = self.model.adapt([], [])
+        predictor = replace(cast(NPPredictor, empty.predictor), z=z)
+        return replace(empty, predictor=predictor).predict(x).mean
 
 
 def _belief(adapted: Adapted) -> Normal:

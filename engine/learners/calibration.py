@@ -1,16 +1,19 @@
 """Correcting a learner's bands on validation tasks, separately for each size of support set."""
 
-from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from engine.distributions import LEVEL, Mixture
-from engine.tasks.episode import Episodes
+from engine.learners.base import Learner
+from engine.tasks.episode import Episodes, in_chunks
 
 SIZES = (1, 2, 3, 5, 7, 12, 24)  # the largest support set of each group; one more has the rest
 GROUPS = len(SIZES) + 1
 BLURS = (0.0, 0.15, 0.3, 0.45, 0.6, 0.8, 1.0)
+# A band that is all noise floor always covers, and would otherwise shrink without end.
+NARROWEST = 0.5
 
 
 class Calibration(nn.Module):
@@ -21,7 +24,7 @@ class Calibration(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("blur", torch.zeros(GROUPS))
+        self.register_buffer("blur", torch.full((GROUPS,), BLURS[2]))
         self.register_buffer("stretch", torch.ones(GROUPS))
 
     def forward(self, mixture: Mixture, count: Tensor) -> Mixture:
@@ -29,10 +32,16 @@ class Calibration(nn.Module):
         group = group_of(count)[:, None, None]
         return mixture.blurred(self.blur[group]).stretched(self.stretch[group])
 
-    def fit(self, mixtures: Sequence[Mixture], chunks: Sequence[Episodes]) -> None:
-        """Given uncorrected predictions of each chunk's queries."""
-        counts = torch.cat([chunk.support.count() for chunk in chunks])
-        mask = torch.cat([chunk.query.mask for chunk in chunks])
+    def fit(self, learner: Learner, validation: Episodes) -> None:
+        """For the learner whose predictions pass through this calibration."""
+        self.blur.zero_()
+        self.stretch.fill_(1)
+        chunks = list(in_chunks(validation))
+        mixtures = [
+            cast(Mixture, learner.answer(chunk.support).distribution(chunk.query.x))
+            for chunk in chunks
+        ]
+        counts, mask = validation.support.count(), validation.query.mask
         pairs = [(m, chunk.query.y[..., 0]) for m, chunk in zip(mixtures, chunks, strict=True)]
         blurs = self.blur.new_tensor(BLURS if mixtures[0].means.shape[1] > 1 else BLURS[:1])
         fits = torch.stack([torch.cat([m.blurred(b).log_prob(y) for m, y in pairs]) for b in blurs])
@@ -44,7 +53,7 @@ class Calibration(nn.Module):
             [_needed(m.blurred(blur), y) for (m, y), blur in zip(pairs, chosen, strict=True)]
         )
         for group, points in enumerate(groups):
-            self.stretch[group] = needs[points].quantile(LEVEL)
+            self.stretch[group] = needs[points].quantile(LEVEL).clamp_min(NARROWEST)
 
 
 def group_of(count: Tensor) -> Tensor:

@@ -8,6 +8,8 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 
 from engine.networks.mlp import linear, perceptron
 
+HEADS = 4
+
 
 class Memory(NamedTuple):
     """A set, ready to be attended to."""
@@ -20,9 +22,8 @@ class Memory(NamedTuple):
 class Attention(nn.Module):
     """Multi-head attention. A learned blank is always on offer, so a set may be empty."""
 
-    def __init__(self, width: int, heads: int, generator: torch.Generator) -> None:
+    def __init__(self, width: int, generator: torch.Generator) -> None:
         super().__init__()
-        self.heads = heads
         self.query, self.key, self.value, self.out = (
             linear(width, width, generator) for _ in range(4)
         )
@@ -40,16 +41,16 @@ class Attention(nn.Module):
         return self.out(read.transpose(1, 2).flatten(2))
 
     def _split(self, tokens: Tensor) -> Tensor:
-        return tokens.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return tokens.unflatten(-1, (HEADS, -1)).transpose(1, 2)
 
 
 class Block(nn.Module):
     """A transformer layer whose tokens read a set, which need not be their own."""
 
-    def __init__(self, width: int, heads: int, generator: torch.Generator) -> None:
+    def __init__(self, width: int, generator: torch.Generator) -> None:
         super().__init__()
         self.before_attention, self.before_mlp = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.attention = Attention(width, heads, generator)
+        self.attention = Attention(width, generator)
         self.mlp = perceptron([width, 2 * width, width], generator)
         # Starting near the identity lets a deep stack take a high learning rate.
         with torch.no_grad():

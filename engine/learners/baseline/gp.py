@@ -53,7 +53,7 @@ class FittedGP(OnePassLearner):
         step=None,
         kinds=("curve",),
         uncertainty="the exact posterior of an RBF kernel, averaged over fitted hyperparameters",
-        colour="#7D8CA3",
+        colour="#756B4F",
         dash="longdash",
     )
 

@@ -18,7 +18,7 @@ from engine.networks.base import Network, Weights, is_head
 from engine.networks.choice import NetworkSettings, build_network, network_defaults
 from engine.networks.mlp import MLPSettings
 from engine.settings import Settings
-from engine.tasks.episode import Episodes, Examples, in_chunks
+from engine.tasks.episode import Episodes, Examples
 from engine.tasks.family import Family
 from engine.tasks.spaces import Classes
 
@@ -118,8 +118,7 @@ class GradientLearner(Learner):
 
     def tune(self, validation: Episodes) -> None:
         if self.laplace:
-            chunks = list(in_chunks(validation))
-            self.laplace.fit([self.answer(chunk.support) for chunk in chunks], chunks)
+            self.laplace.fit(self, validation)
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
         predictor = self.answer(episodes.support, self.options.steps, draws)

@@ -5,19 +5,18 @@ kernel is the tangent kernel (Immer et al., 2021). That costs a solve over point
 """
 
 import math
-from collections.abc import Sequence
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
 
 from engine.distributions import NOISE_FLOOR, Mixture
-from engine.learners.base import SAMPLED_FUNCTIONS
+from engine.learners.base import SAMPLED_FUNCTIONS, Learner
 from engine.learners.calibration import Calibration, group_of
 from engine.learners.gradient.tangent import Factors, factors
 from engine.networks.mlp import MLP
-from engine.tasks.episode import Episodes, Examples, each, precise
+from engine.tasks.episode import Episodes, Examples, each, in_chunks, precise
 from engine.tasks.family import stream
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ LAPLACE = (
     "a linearised Laplace approximation around the adapted weights, "
     "with its prior and noise fitted on validation tasks"
 )
-FITTED_TASKS = 600  # plenty for a dozen numbers; the calibration uses every task
+FITTED_TASKS = 800  # plenty for a dozen numbers; the calibration uses every task
 JITTER = 1e-9
 
 
@@ -76,22 +75,19 @@ class Laplace(nn.Module):
         stretch = self.calibration.stretch[group_of(adapted.support.count()), None, None]
         return kernels.mean[:, None].to(x) + stretch * offsets.mT.to(x)
 
-    def fit(self, adapted: Sequence[Any], chunks: Sequence[Episodes]) -> None:
-        """Given the predictor that each chunk's support sets led to."""
+    def fit(self, learner: Learner, validation: Episodes) -> None:
+        """For the learner that owns these bands, once its step sizes are settled."""
+        episodes = each(itemgetter(slice(FITTED_TASKS)), validation)
         parts = [
-            _linearise(predictor, chunk.query.x)[0]
-            for predictor, chunk in zip(adapted, chunks, strict=True)
+            _linearise(cast("GradientPredictor", learner.answer(chunk.support)), chunk.query.x)[0]
+            for chunk in in_chunks(episodes)
         ]
-        kernels = Kernels(*(torch.cat(part)[:FITTED_TASKS] for part in zip(*parts, strict=True)))
-        queries = zip(*(chunk.query for chunk in chunks), strict=True)
-        query = Examples(*(torch.cat(part)[:FITTED_TASKS].cpu() for part in queries))
+        kernels, query = Kernels(*map(torch.cat, zip(*parts, strict=True))), precise(episodes.query)
         errors = query.average((kernels.mean - query.y[..., 0]).square())
         sound = errors <= 100 * query.y.square().mean()  # leaves out the tasks that diverged
         if sound.any():
             self.log_variances.copy_(_most_likely(*each(itemgetter(sound), (kernels, query))))
-        log_variances = precise(self.log_variances)
-        mixtures = [_posterior(part, log_variances).to(self.log_variances) for part in parts]
-        self.calibration.fit(mixtures, chunks)
+        self.calibration.fit(learner, validation)
 
 
 def _linearise(adapted: "GradientPredictor", x: Tensor) -> tuple[Kernels, list[Factors]]:
@@ -135,7 +131,7 @@ def _posterior(kernels: Kernels, log_variances: Tensor) -> Mixture:
 
 def _most_likely(kernels: Kernels, query: Examples) -> Tensor:
     """The log-variances under which the queries are most probable."""
-    y = query.y[..., 0].double()
+    y = query.y[..., 0]
     error = (kernels.mean - y).square().mean()
     sizes = kernels.diagonal.mean((0, 1)) * kernels.diagonal.shape[-1]
     start = torch.cat([error / (sizes + JITTER), error[None] / 10, error.new_ones(1) / 2]).log()

@@ -36,7 +36,7 @@ class LLAMA(GradientLearner):
         kinds=("curve",),
         uncertainty="the Laplace posterior around the adapted weights, linearised, "
         "with its prior and noise fitted on validation tasks",
-        colour="#6F7FE8",
+        colour="#9099FC",
         dash="dash",
     )
 

@@ -16,8 +16,9 @@ from engine.learners.gradient.base import GradientLearner, GradientOptions
 from engine.learners.gradient.descent import gradients
 from engine.learners.process.base import noise_level
 from engine.networks.base import Weights
-from engine.tasks.episode import Episodes, Examples, each, in_chunks
+from engine.tasks.episode import Episodes, Examples, each
 from engine.tasks.family import Family
+from engine.tasks.spaces import Classes
 
 # Where σ and γ start. The extra inputs are few, so they can carry a task's identity cheaply.
 SPREAD, CONTEXT_SPREAD = 0.01, 0.5
@@ -46,6 +47,9 @@ class SampledModels(Predictor):
 
     def outputs(self, x: Tensor) -> Tensor:
         return self.sampled_outputs(x).log_softmax(-1).logsumexp(1) - math.log(self.draws)
+
+    def samples(self, x: Tensor) -> Tensor:
+        return self.sampled_outputs(x)
 
 
 class SampledCurves(MixturePredictor, SampledModels):
@@ -83,7 +87,7 @@ class Platipus(GradientLearner):
         kinds=("curve", "plane"),
         uncertainty="models adapted from sampled starting weights, plus learned noise, "
         "calibrated on validation tasks",
-        colour="#CC79A7",
+        colour="#BD2D7E",
     )
 
     def __init__(
@@ -107,6 +111,11 @@ class Platipus(GradientLearner):
         )
         self.prior_pull, self.posterior_pull = (per_weight(PULL, CONTEXT_PULL) for _ in range(2))
         self.raw_noise = nn.Parameter(torch.zeros(2))
+
+    @classmethod
+    def supports(cls, family: Family) -> bool:
+        """A distribution over a head's weights needs classes that every task shares."""
+        return super().supports(family) and not isinstance(family.space, Classes)
 
     def noise(self, count: Tensor) -> Tensor:
         """What the sampled curves leave unexplained, given so many points: [tasks, 1, 1]."""
@@ -159,14 +168,8 @@ class Platipus(GradientLearner):
         return fit + self.options.kl_weight * divergence / query.count()
 
     def tune(self, validation: Episodes) -> None:
-        chunks = list(in_chunks(validation))
-        mixtures = [
-            models.uncalibrated(chunk.query.x)
-            for chunk in chunks
-            if isinstance(models := self.answer(chunk.support), SampledCurves)
-        ]
-        if mixtures:
-            self.calibration.fit(mixtures, chunks)
+        if self.family.kind == "curve":
+            self.calibration.fit(self, validation)
 
 
 def _flat(weights: Weights) -> Tensor:

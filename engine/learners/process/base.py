@@ -4,12 +4,20 @@ from abc import abstractmethod
 from collections.abc import Iterator
 
 import torch
+from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import softplus
 
 from engine.distributions import NOISE_FLOOR
 from engine.learners.base import Learner, Predictor
+from engine.settings import Settings
 from engine.tasks.episode import Episodes, Examples
+
+
+class ProcessOptions(Settings):
+    width: int = Field(96, ge=4, le=512, multiple_of=4, description="Width of the hidden layers")
+    input_gain: float = Field(1.0, gt=0, description="Inputs are multiplied by this")
+    output_gain: float = Field(1.0, gt=0, description="The size of a typical value")
 
 
 class OnePassLearner(Learner):

@@ -11,19 +11,12 @@ from torch.nn.functional import silu
 
 from engine.distributions import Mixture
 from engine.learners.base import About, MixturePredictor
-from engine.learners.process.base import OnePassLearner, noise_level, summary
+from engine.learners.process.base import OnePassLearner, ProcessOptions, noise_level, summary
 from engine.networks.mlp import linear, perceptron
-from engine.settings import Settings
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Episodes, Examples
 
 PREDICTED = "a spread that the network predicts at each point, trained by likelihood"
-
-
-class ProcessOptions(Settings):
-    width: int = Field(64, ge=4, le=512, multiple_of=4, description="Width of the hidden layers")
-    input_gain: float = Field(1.0, gt=0, description="Inputs are multiplied by this")
-    output_gain: float = Field(1.0, gt=0, description="The size of a typical value")
 
 
 class ConditionalOptions(ProcessOptions):
@@ -81,7 +74,7 @@ class CNP(ConditionalProcess):
         step=None,
         kinds=("curve",),
         uncertainty=PREDICTED,
-        colour="#7FA31A",
+        colour="#C65AD8",
         dash="dot",
     )
 

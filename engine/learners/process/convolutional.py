@@ -40,7 +40,7 @@ class ConvCNP(ConditionalProcess):
         step=None,
         kinds=("curve",),
         uncertainty=PREDICTED,
-        colour="#B8860B",
+        colour="#ABAB51",
         dash="dashdot",
     )
 

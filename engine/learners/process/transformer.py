@@ -11,8 +11,6 @@ from engine.networks.mlp import perceptron
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Examples
 
-HEADS = 4
-
 
 class TNPOptions(ConditionalOptions):
     layers: int = Field(4, ge=1, le=16, description="Transformer layers")
@@ -36,7 +34,7 @@ class TNP(ConditionalProcess):
         step=None,
         kinds=("curve",),
         uncertainty=PREDICTED,
-        colour="#D6336C",
+        colour="#6C48D8",
     )
 
     def __init__(
@@ -47,7 +45,7 @@ class TNP(ConditionalProcess):
         self.waves = Waves(family.input_shape[0], options.waves, options.input_gain, generator)
         self.embed_point = perceptron([self.waves.width + 1, width, width], generator)
         self.embed_query = perceptron([self.waves.width, width, width], generator)
-        self.blocks = [Block(width, HEADS, generator) for _ in range(options.layers)]
+        self.blocks = [Block(width, generator) for _ in range(options.layers)]
         self.layers = nn.ModuleList(self.blocks)
         self.head = perceptron([width, 2 * width, 3 * options.components], generator)
 
