@@ -148,6 +148,7 @@ def write(
     with locked(folder / LOCK), writing(folder):
         if not replace:
             refuse_other(folder, card.key)
+        _tidy(folder)  # first too, in case this writer is killed in its turn
         try:
             if state:
                 write_atomically(folder / files[-1], content)

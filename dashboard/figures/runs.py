@@ -6,8 +6,9 @@ from typing import Any
 from dashboard.figures.captions import score_text
 from dashboard.figures.series import Series
 from engine.card import Card, Validation
-from engine.recipes.schema import Recipe, Train
-from engine.training.runs import Run, quick_recipe
+from engine.recipes.schema import Recipe
+from engine.training.quick import quick_recipe
+from engine.training.runs import Run
 
 
 def series(run: Run) -> Series:
@@ -74,7 +75,7 @@ def table(runs: Sequence[Run], cards: Mapping[str, Card]) -> list[dict[str, str]
     rows = []
     for run in runs:
         recipe, check = run.recipe, run.history.validation
-        total = sum(stage.iterations for stage in recipe.stages if isinstance(stage, Train))
+        total = recipe.iterations
         done = total if check else run.job.status.done
         # The shipped model was scored on the usual ranges only.
         shipped = None if recipe.ranges else cards.get(f"{recipe.family}/{recipe.learner}")

@@ -5,19 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from dashboard.figures.classify.common import class_marks, counted
 from dashboard.figures.runs import series
 from dashboard.figures.style import NEUTRAL, Figure, Trace, axis, layout, packed, translucent
 from engine.evaluation.benchmarks import benchmarks
 from engine.evaluation.glimpse import SCORED_TASKS, CurveGlimpse, ImageGlimpse, PlaneGlimpse
 from engine.evaluation.metrics import METRICS, headline
-from engine.recipes.schema import Train
 from engine.tasks.curves import CurveFamily
 from engine.training.runs import Run
 from engine.training.watched import Curve
 
 # Runs of one learner share its colour, so each run on show has a dash of its own.
 DASHES = ("solid", "dot", "dash", "dashdot", "longdash", "longdashdot")
-CLASS_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9")
 TRUTH = {"color": NEUTRAL, "width": 2, "dash": "6px,5px"}
 
 Line = dict[str, Any]
@@ -29,10 +28,7 @@ def picture(run: Run, compared: Sequence[Run]) -> dict[str, Any]:
         {"color": series(each).colour, "dash": dash, "width": 2.5 if each is run else 1.8}
         for each, dash in zip(shown, DASHES, strict=False)
     ]
-    length = max(
-        sum(stage.iterations for stage in each.recipe.stages if isinstance(stage, Train))
-        for each in shown
-    )
+    length = max(each.recipe.iterations for each in shown)
     # Each learner minimises a loss of its own, so only its own runs share that chart.
     losses = [e.history.losses * (e.recipe.learner == run.recipe.learner) for e in shown]
     metric = headline(family)
@@ -45,7 +41,8 @@ def picture(run: Run, compared: Sequence[Run]) -> dict[str, Any]:
         "charts": [
             {
                 "title": caption,
-                "help": "Training never sees this task. The learner adapts to it afresh each time.",
+                "help": "Training never sees this task; the learner adapts to it afresh each time. "
+                "Any band is its 95% interval, which is calibrated only when training ends.",
                 "figure": figure,
             },
             {
@@ -108,7 +105,7 @@ def _fit(shown: list[Run], lines: list[Line]) -> tuple[str, Figure, list[Line]]:
         figure = _curve(fit, family, lines[0], [_line(fit.grid, fit.before, before), *others])
         return f"One fixed task, from {len(fit.x)} points", figure, keys
     if isinstance(fit, PlaneGlimpse):
-        return f"One fixed task, from {len(fit.points)} points", _plane(fit), []
+        return f"One fixed task, from {counted(len(fit.points), 'point')}", _plane(fit), []
     if isinstance(fit, ImageGlimpse):
         caption = f"One fixed {fit.shots}-shot task: the probability given to each class"
         return caption, _confusion(fit, lines[0]["color"]), []
@@ -140,20 +137,27 @@ def _curve(fit: CurveGlimpse, family: CurveFamily, line: Line, behind: list[Trac
 
 
 def _plane(fit: PlaneGlimpse) -> Figure:
-    colours = [CLASS_COLOURS[i % len(CLASS_COLOURS)] for i in range(len(fit.probabilities))]
+    marks = class_marks(len(fit.probabilities))
+    colours = [mark["colour"] for mark in marks]
     regions = [
         _heatmap(np.reshape(row, (len(fit.ticks), -1)).tolist(), colour, 0.45)
         | {"x": fit.ticks, "y": fit.ticks, "zsmooth": "best"}
         for row, colour in zip(fit.probabilities, colours, strict=True)
     ]
     x, y = zip(*fit.points, strict=True)
-    marker = {"size": 12, "line": {"color": "#fff", "width": 1.5}, "symbol": fit.labels}
-    marker["color"] = [colours[label] for label in fit.labels]
+    points = {
+        "x": x,
+        "y": y,
+        "mode": "markers+text",
+        "marker": {"size": 20, "color": [colours[label] for label in fit.labels]},
+        "text": [marks[label]["letter"] for label in fit.labels],
+        "textfont": {"size": 11, "weight": 700, "color": [marks[i]["ink"] for i in fit.labels]},
+    }
     side = axis(
         range=[fit.ticks[0], fit.ticks[-1]], constrain="domain", zeroline=False, showgrid=False
     )
     return {
-        "data": [*regions, {"x": x, "y": y, "mode": "markers", "marker": marker}],
+        "data": [*regions, points],
         "layout": layout(xaxis=side, yaxis=side | {"scaleanchor": "x"}),
     }
 
@@ -163,7 +167,7 @@ def _confusion(fit: ImageGlimpse, colour: str) -> Figure:
     cells = _heatmap(fit.probabilities, colour, 0.75) | {"x": classes, "y": classes}
     side = {"tickvals": classes, "showgrid": False, "zeroline": False, "constrain": "domain"}
     return {
-        "data": [cells | {"xgap": 3, "ygap": 3, "texttemplate": "%{z:.0%}", "meta": {"ink": True}}],
+        "data": [cells | {"xgap": 3, "ygap": 3, "texttemplate": "%{z:.0%}"}],
         "layout": layout(
             margin={"l": 44, "r": 8, "t": 10, "b": 44},
             xaxis=axis("Predicted class", **side),

@@ -41,6 +41,8 @@ def train(
     if bool(models) == every:
         raise FewsightError("Name a model to train, such as sinusoid/maml, or pass --all.")
     recipes = [_recipe(model) for model in models or SHIPPED_RECIPES]
+    if iterations is not None and not any(r.iterations for r in recipes):
+        raise FewsightError(f"{recipes[0].name} has no training stage for --iterations to set.")
     if out and len(recipes) > 1:
         raise FewsightError("--out takes one model.")
     for index, recipe in enumerate(recipes):

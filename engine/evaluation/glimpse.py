@@ -7,6 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from engine.evaluation import regions
 from engine.evaluation.benchmarks import benchmarks
 from engine.evaluation.metrics import LEVEL, headline
 from engine.evaluation.scoring import Score, score
@@ -15,10 +16,10 @@ from engine.settings import Settings
 from engine.tasks.curves import CurveFamily, CurveTask
 from engine.tasks.episode import Episodes, Examples, each
 from engine.tasks.family import Family
+from engine.tasks.plane import PlaneFamily
 
 SHOTS = 5
 CURVE_GRID = 121
-PLANE_GRID = 48
 SCORED_TASKS = {"curve": 50, "plane": 50, "image": 5}
 
 Row = list[float]
@@ -53,9 +54,13 @@ Glimpse = Annotated[CurveGlimpse | PlaneGlimpse | ImageGlimpse, Field(discrimina
 
 
 def fixed_task(family: CurveFamily) -> CurveTask:
-    """Of the first few tasks, the least flat: on a flat one, progress is hard to see."""
-    grid = np.linspace(*family.x_range, CURVE_GRID)
-    return max((family.task(seed) for seed in range(4)), key=lambda task: task.curve(grid).std())
+    """Of the first few tasks, one that is not flat and whose points lie apart."""
+
+    def clarity(task: CurveTask) -> float:
+        x, y = task.points(SHOTS, 0)
+        return y.std() * np.diff(np.sort(x)).min()
+
+    return max(map(family.task, range(8)), key=clarity)
 
 
 @torch.no_grad()
@@ -64,7 +69,9 @@ def glimpse(learner: Learner, device: torch.device) -> Glimpse:
     if isinstance(family, CurveFamily):
         return _curve(learner, family, device)
     episode = each(lambda tensor: tensor.to(device), _first_episode(family))
-    return _plane(learner, episode) if family.kind == "plane" else _images(learner, episode)
+    if isinstance(family, PlaneFamily):
+        return _plane(learner, episode.support, family.x_range)
+    return _images(learner, episode)
 
 
 def quick_score(learner: Learner, device: torch.device) -> float | None:
@@ -100,17 +107,13 @@ def _curve(learner: Learner, family: CurveFamily, device: torch.device) -> Curve
     )
 
 
-def _plane(learner: Learner, episode: Episodes) -> PlaneGlimpse:
-    support, seen = episode.support, episode.support.joined(episode.query)
-    points = seen.x[seen.mask]
-    margin = 0.08 * float(points.max() - points.min())
-    ticks = torch.linspace(float(points.min()) - margin, float(points.max()) + margin, PLANE_GRID)
-    grid = torch.cartesian_prod(ticks, ticks).flip(1).to(points)
+def _plane(learner: Learner, support: Examples, span: regions.Span) -> PlaneGlimpse:
+    nodes = torch.tensor(regions.grid(span)).to(support.x)
     return PlaneGlimpse(
         points=_stored(support.x[support.mask]),
         labels=support.y[support.mask].argmax(1).tolist(),
-        ticks=_stored(ticks),
-        probabilities=_stored(learner.answer(support).outputs(grid[None])[0].softmax(1).T),
+        ticks=_stored(nodes[: regions.SIDE, 0]),
+        probabilities=_stored(learner.answer(support).outputs(nodes[None])[0].softmax(1).T),
     )
 
 

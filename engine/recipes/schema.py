@@ -10,12 +10,19 @@ from engine.learners import learner_named
 from engine.learners.base import Learner
 from engine.settings import Settings
 from engine.tasks import family_named
+from engine.tasks.columns import TableDescription
 from engine.tasks.episode import Shape
 from engine.tasks.family import Family, stream
+from engine.tasks.table import TableFamily
 
 # Raise this when a change to the engine makes old recipes train different weights.
 REVISION = 1
 VARIANT = r"^[a-z0-9][a-z0-9_-]{0,39}$"
+
+
+def _unset(value: object) -> bool:
+    """A field that is left out of cards and keys while unset can be added without changing any."""
+    return value is None
 
 
 class Train(Settings):
@@ -32,6 +39,9 @@ class Train(Settings):
     chunk: int | None = Field(None, ge=1, description="Tasks at a time on a CPU, to fit its cache")
     precision: Literal["float32", "bfloat16"] = "float32"
     validations: int = Field(10, ge=0, le=1000, description="Checkpoints to pick from; 0: the last")
+    patience: int | None = Field(
+        None, ge=1, exclude_if=_unset, description="Stop after this many checkpoints with no gain"
+    )
     validation_tasks: int = Field(400, ge=1, le=100_000)
     validation_shape: Shape | None = None  # the training shape unless given
 
@@ -55,6 +65,7 @@ class Recipe(Settings):
     learner: str
     variant: str | None = Field(None, pattern=VARIANT)
     ranges: dict[str, tuple[float, float]] = {}  # noqa: RUF012
+    table: TableDescription | None = Field(None, exclude_if=_unset)  # in place of a named family
     options: dict[str, Any] = {}  # noqa: RUF012
     start_from: str | None = None  # a model whose matching weights are copied first
     stages: tuple[Annotated[Train | Tune, Field(discriminator="kind")], ...] = ()
@@ -76,14 +87,21 @@ class Recipe(Settings):
     def name(self) -> str:
         return f"{self.family}/{self.learner}" + (f"@{self.variant}" if self.variant else "")
 
+    @property
+    def iterations(self) -> int:
+        return sum(stage.iterations for stage in self.stages if isinstance(stage, Train))
+
     def tasks(self) -> Family:
+        if self.table:
+            return TableFamily.of(self.table)
         return family_named(self.family).with_ranges(self.ranges)
 
-    def build(self) -> Learner:
-        """The learner before any training."""
-        learner = learner_named(self.learner, self.tasks())
+    def build(self, family: Family | None = None) -> Learner:
+        """The learner before any training. `family` brings rows, which a recipe does not hold."""
+        family = family or self.tasks()
+        learner = learner_named(self.learner, family)
         options = learner.Options.checked(self.options)
-        return learner(self.tasks(), options, stream("weights", self.seed))
+        return learner(family, options, stream("weights", self.seed))
 
     def with_training(self, **changes: Any) -> Self:
         """A copy with some settings of its training stages changed."""

@@ -50,9 +50,9 @@ class Checkpoint:
     best: State = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path, start: State) -> Self:
+    def read(cls, path: Path | None, start: State) -> Self:
         """The checkpoint at `path` or, if there is none, a run about to begin at `start`."""
-        if not path.exists():
+        if path is None or not path.exists():
             return cls(learner=on_cpu(start))
         advice = "Delete it to train from the start."
         try:

@@ -44,7 +44,7 @@ class Trainer:
         recipe: Recipe,
         learner: Learner,
         device: torch.device,
-        path: Path,
+        path: Path | None,  # of its checkpoint; None leaves nothing on disk
         report: Callable[[Progress], None],
     ) -> None:
         self.recipe, self.learner, self.device = recipe, learner.to(device).eval(), device
@@ -85,6 +85,8 @@ class Trainer:
     def _train(self, stage: Train, index: int) -> None:
         if stage.tasks < self.ranks:
             raise FewsightError(f"{self.ranks} ranks cannot share {stage.tasks} tasks.")
+        if stage.patience and self.ranks > 1:
+            raise FewsightError("Early stopping (patience) needs a single process.")
         learner, position = self.learner, self.checkpoint.position
         step = MetaStep(learner, stage)
         state = step.start()
@@ -111,6 +113,8 @@ class Trainer:
                 learner.eval()
                 score = self._validate(validation) if position.iteration in marks else None
                 self._report(float(state.loss), score)
+                if stage.patience and position.stale >= stage.patience:
+                    return
                 learner.train()
                 reported = self.seconds
                 if reported > saved + CHECKPOINT_SECONDS:
@@ -127,8 +131,9 @@ class Trainer:
     def _validate(self, episodes: Episodes) -> float:
         losses = [self.learner.validation_loss(chunk) for chunk in in_chunks(episodes)]
         loss, position = float(torch.cat(losses).mean()), self.checkpoint.position
+        position.stale += 1
         if math.isfinite(loss) and (position.best_loss is None or loss <= position.best_loss):
-            position.best_loss = loss
+            position.best_loss, position.stale = loss, 0
             self.checkpoint.best = on_cpu(self.learner.state_dict())
         return loss
 
@@ -144,4 +149,5 @@ class Trainer:
     def _save(self) -> None:
         self.checkpoint.position.seconds = self.seconds
         self.checkpoint.learner = on_cpu(self.learner.state_dict())
-        self.checkpoint.write(self.path)
+        if self.path:
+            self.checkpoint.write(self.path)

@@ -1,6 +1,5 @@
 """The user's training runs: jobs that each make one named model."""
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,18 +10,12 @@ from engine.card import CARD, Card
 from engine.errors import FewsightError
 from engine.files import locked
 from engine.paths import SHIPPED, home
-from engine.recipes import recipe_for
-from engine.recipes.schema import Recipe, Train
-from engine.tasks.episode import Shape
+from engine.recipes.schema import Recipe
 from engine.training import jobs
 from engine.training.checkpoint import checkpoint_path
+from engine.training.quick import check
 from engine.training.run import recipe_key
 from engine.training.watched import History, train_watched
-
-# Enough to see a learner take shape, in about a minute on one core.
-QUICK_ITERATIONS = {"curve": 2000, "plane": 1500, "image": 200}
-# A run shares its machine with the dashboard, so one meta-batch has to stay small.
-MOST_BATCH_NUMBERS = {"curve": 50_000, "plane": 100_000, "image": 25_000_000}
 
 
 @dataclass(frozen=True)
@@ -57,35 +50,6 @@ def listed() -> list[Run]:
             arguments = job.request.arguments
             runs.append(Run(job, Recipe.checked(arguments["recipe"]), arguments["key"]))
     return runs
-
-
-def quick_recipe(family: str, learner: str) -> Recipe:
-    """The shipped recipe, cut down to be watched."""
-    recipe = recipe_for(f"{family}/{learner}").changed(note="")
-    kind = recipe.tasks().kind
-    stages = [
-        stage.changed(iterations=min(stage.iterations, QUICK_ITERATIONS[kind]))
-        if isinstance(stage, Train)
-        else stage
-        for stage in recipe.stages
-    ]
-    return recipe.changed(stages=stages)
-
-
-def check(recipe: Recipe) -> None:
-    """Refuse a recipe that is valid but too large to run beside the dashboard."""
-    family = recipe.tasks()
-    for stage in recipe.stages:
-        if isinstance(stage, Train):
-            shape: Shape = stage.shape
-            examples = stage.tasks * (shape.shots[1] + shape.queries[1])
-            examples *= 1 if family.kind == "curve" else shape.ways[1]
-            most = MOST_BATCH_NUMBERS[family.kind] // math.prod(family.input_shape)
-            if examples > most:
-                raise FewsightError(
-                    f"A meta-batch would hold {examples:,} examples; the limit here is {most:,}. "
-                    "Lower the tasks, shots or queries, or use `fewsight train`."
-                )
 
 
 def start(recipe: Recipe) -> str:

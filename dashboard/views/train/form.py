@@ -1,6 +1,7 @@
 """The sidebar: what to train. Its choices come from the registries and the recipe's fields."""
 
 import re
+from typing import Any
 
 import streamlit as st
 
@@ -8,18 +9,21 @@ from dashboard import access
 from dashboard.text import plain
 from dashboard.views.train import actions, fields
 from engine.errors import FewsightError
-from engine.learners import LEARNERS
+from engine.learners import learner_named, learners_for
+from engine.learners.base import About
+from engine.recipes import recipe_for
 from engine.recipes.schema import VARIANT, Recipe, Train
 from engine.tasks import FAMILIES
+from engine.tasks.classes import ClassFamily
 from engine.tasks.family import Family
-from engine.training import jobs, runs
+from engine.training.quick import check, quick_recipe
 
 OPTIMISER = ("learning_rate", "schedule", "clip", "weight_decay")
 
 
 def show() -> None:
     family, learner = _pairing()
-    base = runs.quick_recipe(family.name, learner)
+    base = quick_recipe(family.name, learner)
     key = f"train-{base.name}"
     last = max(index for index, stage in enumerate(base.stages) if isinstance(stage, Train))
     stage = base.stages[last]
@@ -32,10 +36,16 @@ def show() -> None:
     with st.expander("Episodes"):
         training |= fields.values(stage, key, ["tasks"])
         st.caption("Each is a span: the fewest, then the most.")
-        spans = ["shots", "queries"] + ["ways"] * (family.kind != "curve")
+        spans = ["shots", "queries"] + ["ways"] * (
+            isinstance(family, ClassFamily) and not family.labels
+        )
         training["shape"] = stage.shape.model_dump() | fields.values(stage.shape, key, spans)
     with st.expander("Learner"):
-        options = fields.values(LEARNERS[learner].Options.checked(base.options), f"{key}-options")
+        start = base.start_from
+        if start and not st.toggle(plain(f"Start from {start}"), True, key=f"{key}-warm"):
+            start = None
+        usual = learner_named(learner, family).Options.checked(base.options)
+        options = fields.values(usual, f"{key}-options")
     with st.expander("Optimiser"):
         training |= fields.values(stage, key, OPTIMISER)
         seed = fields.values(base, key, ["seed"])
@@ -43,9 +53,14 @@ def show() -> None:
         try:
             stages = [*base.stages[:last], stage.changed(**training), *base.stages[last + 1 :]]
             recipe = base.changed(
-                ranges=ranges, options=options, stages=stages, variant=_variant(name), **seed
+                start_from=start,
+                ranges=ranges,
+                options=options,
+                stages=stages,
+                variant=_variant(name),
+                **seed,
             )
-            runs.check(recipe)
+            check(recipe)
         except FewsightError as error:
             _start_button(None)
             st.error(plain(str(error)))
@@ -54,39 +69,33 @@ def show() -> None:
 
 
 def _pairing() -> tuple[Family, str]:
-    offered = {
-        family.name: names
-        for family in FAMILIES.values()
-        if not family.trained_on and (names := _learners(family))
-    }
     family = FAMILIES[
         st.selectbox(
             "Task family",
-            list(offered),
+            [name for name, family in FAMILIES.items() if not family.trained_on],
             format_func=lambda name: FAMILIES[name].title,
             key="train-family",
             help="The tasks to learn from.",
         )
     ]
+    offered = _trainable(family)
     learner = st.selectbox(
         "Learner",
-        offered[family.name],
-        format_func=lambda name: LEARNERS[name].about.title,
+        list(offered),
+        format_func=lambda name: offered[name].title,
         key="train-learner",
     )
-    st.caption(plain(LEARNERS[learner].about.idea))
+    st.caption(plain(offered[learner].idea))
     return family, learner
 
 
-def _learners(family: Family) -> list[str]:
-    """Those with something to meta-train on this family."""
-    return [
-        name
-        for name, learner in LEARNERS.items()
-        if learner.trained
-        and learner.supports(family)
-        and any(isinstance(s, Train) for s in runs.quick_recipe(family.name, name).stages)
-    ]
+def _trainable(family: Family) -> dict[str, About]:
+    """The learners that have something to meta-train on this family."""
+    return {
+        name: learner.about
+        for name, learner in learners_for(family).items()
+        if learner.trained and recipe_for(f"{family.name}/{name}").iterations
+    }
 
 
 def _ranges(family: Family) -> dict[str, tuple[float, float]]:
@@ -96,18 +105,19 @@ def _ranges(family: Family) -> dict[str, tuple[float, float]]:
         return {}
     changed = {}
     with st.expander("Task ranges"):
-        st.caption(plain(family.description))
+        st.caption(plain(f"{family.description} Each is drawn between its two ends."))
         for parameter in parameters:
             usual = (round(float(parameter.low), 4), round(float(parameter.high), 4))
-            low, high = (
-                column.number_input(
-                    f"{parameter.label} {end}",
-                    value=value,
-                    step=0.1,
-                    format="%g",
-                    key=f"train-{family.name}-{parameter.name}-{end}",
-                )
-                for column, end, value in zip(st.columns(2), ("from", "to"), usual, strict=True)
+            left, right = st.columns(2, vertical_alignment="bottom")
+            key = f"train-{family.name}-{parameter.name}"
+            style: dict[str, Any] = {"step": 0.1, "format": "%g"}
+            low = left.number_input(parameter.label, value=usual[0], key=f"{key}-low", **style)
+            high = right.number_input(
+                f"{parameter.label}, upper end",
+                value=usual[1],
+                key=f"{key}-high",
+                label_visibility="collapsed",
+                **style,
             )
             if (low, high) != usual:
                 changed[parameter.name] = (low, high)
@@ -131,7 +141,6 @@ def _start_button(recipe: Recipe | None) -> None:
         width="stretch",
         key="train-start",
         disabled=recipe is None or access.refusal() is not None,
-        help=f"It carries on if you close this page. The queue holds {jobs.MOST_ACTIVE} jobs.",
     )
     if pressed and recipe:
         actions.attempt(actions.start, recipe)

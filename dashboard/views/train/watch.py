@@ -36,8 +36,9 @@ def _invitation() -> None:
     st.markdown(
         "Choose a task family and a learner in the sidebar, then press **Start training**. You "
         "will see its answer to one fixed task improve as it practises on thousands of others.\n\n"
-        "Training runs in the background, and can be stopped and resumed. The finished model "
-        "appears on the other pages, beside the shipped ones.",
+        "Training carries on if you close this page, and can be stopped and resumed. The queue "
+        f"holds {jobs.MOST_ACTIVE} runs. A finished model appears on the other pages, beside the "
+        "shipped ones.",
         width=640,
     )
 

@@ -1,0 +1,71 @@
+"""Recipes small enough to watch, and the limits on work that shares a machine with a dashboard."""
+
+import math
+from dataclasses import dataclass
+
+from engine.errors import FewsightError
+from engine.recipes import recipe_for
+from engine.recipes.schema import Recipe, Train, Tune
+from engine.tasks.classes import ClassFamily
+from engine.tasks.episode import Shape
+from engine.tasks.family import Family, Kind, stream
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Sizes count input numbers, so that large images get fewer examples than small ones."""
+
+    iterations: int
+    ways: int
+    tuning_tasks: int
+    batch: int  # what a quick meta-batch holds, unless a single task is larger
+    largest_batch: int
+
+
+BUDGETS: dict[Kind, Budget] = {
+    "curve": Budget(2000, ways=5, tuning_tasks=1000, batch=1200, largest_batch=50_000),
+    "plane": Budget(1500, ways=10, tuning_tasks=200, batch=1500, largest_batch=100_000),
+    "image": Budget(200, ways=5, tuning_tasks=4, batch=50_000, largest_batch=4_000_000),
+}
+
+
+def quick_recipe(family: str, learner: str) -> Recipe:
+    """The shipped recipe, cut down to about a minute of one core."""
+    recipe = recipe_for(f"{family}/{learner}")
+    return recipe.changed(note="", stages=[_cut(stage, recipe.tasks()) for stage in recipe.stages])
+
+
+def _cut(stage: Train | Tune, family: Family) -> Train | Tune:
+    budget = BUDGETS[family.kind]
+    shape = stage.shape.changed(ways=[min(ways, budget.ways) for ways in stage.shape.ways])
+    if isinstance(stage, Tune):
+        return stage.changed(shape=shape, tasks=min(stage.tasks, budget.tuning_tasks))
+    room = budget.batch / (_examples(shape, family) * math.prod(family.input_shape))
+    return stage.changed(
+        shape=shape,
+        tasks=min(stage.tasks, max(int(room), 1)),
+        iterations=min(stage.iterations, int(budget.iterations * min(max(room, 0.2), 1))),
+        validation_tasks=min(stage.validation_tasks, budget.tuning_tasks, 200),
+        precision="float32",  # most processors have to emulate bfloat16
+    )
+
+
+def _examples(shape: Shape, family: Family) -> int:
+    by_class = isinstance(family, ClassFamily) and not family.labels
+    return (shape.shots[1] + shape.queries[1]) * (shape.ways[1] if by_class else 1)
+
+
+def check(recipe: Recipe) -> None:
+    """Refuse at once what is too large, or what a job would only refuse when its turn came."""
+    family = recipe.tasks()
+    family.fingerprint()  # names a data set that is missing
+    most = BUDGETS[family.kind].largest_batch // math.prod(family.input_shape)
+    for stage in recipe.stages:
+        if isinstance(stage, Train):
+            if (examples := stage.tasks * _examples(stage.shape, family)) > most:
+                raise FewsightError(
+                    f"A meta-batch would hold {examples:,} examples; the limit here is {most:,}. "
+                    "Lower the tasks, shots or queries, or use `fewsight train`."
+                )
+            if family.kind == "plane":  # drawing images would load their whole data set
+                family.episodes(1, stage.shape, stream("trial"))

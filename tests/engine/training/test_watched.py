@@ -1,0 +1,49 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from dashboard.figures.training import picture
+from engine.data import invented_alphabets
+from engine.evaluation.glimpse import glimpse, quick_score
+from engine.training import jobs, watched
+from engine.training.quick import quick_recipe
+from engine.training.runs import Run
+from engine.training.watched import History, extended
+
+
+def test_a_long_curve_is_thinned_evenly_and_a_resumed_one_is_rewritten(monkeypatch):
+    monkeypatch.setattr(watched, "MOST_POINTS", 20)
+    curve = []
+    for done in range(1, 1001):
+        curve = extended(curve, done, 1.0)
+    steps = [done for done, _ in curve]
+    assert (len(steps), steps[0], steps[-1]) == (20, 1, 1000)
+    assert np.diff(steps).max() < 3 * 1000 / 20
+    assert max(extended(curve, 500, 2.0)) == (500, 2.0)
+    assert extended(curve, 1001, float("nan"))[-1] == (1000, 1.0)
+
+
+@pytest.mark.parametrize("name", ["sinusoid/np", "clusters/protonet", "omniglot/protonet"])
+@pytest.mark.parametrize("diverged", [False, True])
+def test_every_kind_of_task_is_recorded_and_drawn(tmp_path, monkeypatch, name, diverged):
+    recipe = quick_recipe(*name.split("/"))
+    learner, cpu = recipe.build().eval().requires_grad_(False), torch.device("cpu")
+    if learner.family.kind == "image":
+        alphabets = invented_alphabets(alphabets=1, characters=5, examples=20)
+        monkeypatch.setattr(type(learner.family), "source", lambda self, split: alphabets)
+    if diverged:
+        for parameter in learner.parameters():
+            parameter.fill_(torch.nan)
+    fit = glimpse(learner, cpu)
+    scores = extended([], 1, quick_score(learner, cpu))
+    (tmp_path / watched.HISTORY).write_bytes(History(fit=fit, scores=scores).encoded())
+    job = jobs.Job(tmp_path, jobs.Request(work="", arguments={}, created=0), jobs.Status(queued=0))
+    run = Run(job, recipe, "")
+    assert run.history.fit == fit
+    charts = json.loads(json.dumps(picture(run, []), allow_nan=False))["charts"]
+    assert charts[0]["figure"]["data"]
+    if fit.kind != "curve" and not diverged:
+        totals = np.sum(fit.probabilities, 0 if fit.kind == "plane" else 1)
+        assert totals == pytest.approx(1, abs=0.01)
