@@ -13,7 +13,7 @@ from dashboard.figures.series import Series
 from dashboard.scene import Scene
 
 scene = Scene()
-points = st.session_state.setdefault("points", np.stack(scene.support(), 1).tolist())
+points = st.session_state.setdefault("points", scene.listed())
 
 
 def add_point() -> None:

@@ -1,7 +1,7 @@
 """Everything that the Curves page shows, and the link that restores it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from engine.errors import FewsightError
 from engine.settings import Settings
 from engine.tasks import FAMILIES
-from engine.tasks.curves import CurveFamily, CurveTask
+from engine.tasks.curves import CurveFamily, CurveTask, sample_points
 from engine.tasks.drawn import DrawnCurve
 
 VERSION = "1"
@@ -32,11 +32,14 @@ _LISTS = {"learners", "bands", "task", "points", "sketch"}
 
 
 class Scene(Settings):
+    # The fields that decide the true curve and the points.
+    TASK_FIELDS: ClassVar = ("family", "shots", "seed", "noise", "task", "sketch", "points")
+
     family: str = "sinusoid"
     learners: tuple[str, ...] = Field(("maml", "finetune", "np"), max_length=MAX_LEARNERS)
     shots: int = Field(5, ge=0, le=MAX_SHOTS)
     steps: int = Field(10, ge=0, le=MAX_STEPS)
-    seed: int = Field(0, ge=0, le=MAX_SEED)
+    seed: int = Field(10, ge=0, le=MAX_SEED)
     noise: float | None = Field(None, ge=0, le=MAX_NOISE)  # None: the family's own
     task: tuple[tuple[str, Number], ...] = ()  # parameters set by hand
     sketch: Points = ()  # a drawn curve that stands in for the task
@@ -105,6 +108,23 @@ class Scene(Settings):
     def source(self) -> CurveTask | DrawnCurve:
         """The curve that points are sampled from."""
         return DrawnCurve(np.array(self.sketch), self.seed) if self.sketch else self.sampled
+
+    @property
+    def measurable_range(self) -> tuple[float, float]:
+        """Where a new point can be measured."""
+        if self.sketch and self.truth:
+            return self.sketch[0][0], self.sketch[-1][0]
+        return self.curves.x_range
+
+    def reading(self, x: float) -> tuple[float, float]:
+        """The next point, if it is measured at `x`: the curve there, plus noise."""
+        seed = self.seed + len(self.listed())
+        _, (y,) = sample_points(self.source.curve, (x, x), seed, 1, self.noise_level)
+        return x, y
+
+    def listed(self) -> list[list[float]]:
+        """The points as [x, y] pairs."""
+        return np.stack(self.support(), 1).tolist()
 
     def support(self) -> tuple[np.ndarray, np.ndarray]:
         """The points that every learner sees."""

@@ -11,12 +11,14 @@ import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.responses import Response
-from starlette.routing import Mount
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from dashboard import shell
+from engine.errors import FewsightError
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -44,6 +46,14 @@ class _Scripts(StaticFiles):
         return response
 
 
+def _preview_curves(request: Request) -> Response:
+    """The Curves chart for the scene in the query, without a run of the page."""
+    try:
+        return JSONResponse(shell.view("curves").chart.preview(request.query_params))
+    except FewsightError as error:
+        return JSONResponse({"error": str(error)}, status_code=400)
+
+
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
     shell.preload()
@@ -52,6 +62,7 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
 
 OPTIONS: dict[str, Any] = {
     "routes": [
+        Route("/preview/curves", _preview_curves),
         Mount("/assets", _Scripts(directory=Path(__file__).parent / "components" / "web")),
         Mount("/vendor", _Scripts(directory=str(files("plotly") / "package_data"))),
     ],

@@ -1,9 +1,10 @@
 """What every page shares: the page list, the logo, the style sheet and the way failures read."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import streamlit as st
 
@@ -16,6 +17,8 @@ WEB = Path(__file__).parent / "components" / "web"
 # No icons: Streamlit would fetch a page's icon from another host for the browser's tab.
 PAGES = {
     "curves": "Curves",
+    "classify": "Classify",
+    "train": "Train",
 }
 HOME = "curves"
 
@@ -26,10 +29,18 @@ def preload() -> Future:
     return ThreadPoolExecutor(1).submit(import_module, f"dashboard.views.{HOME}")
 
 
+def view(module: str) -> ModuleType:
+    """A page's module, imported when it is first wanted."""
+    # Two threads that import PyTorch at once can each see it half initialised.
+    preload().exception()
+    return import_module(f"dashboard.views.{module}")
+
+
 def page(module: str) -> st.Page:
     """A page by its module's name, for `st.switch_page` and `st.page_link`."""
-    show = partial(_show, module)
-    return st.Page(show, title=PAGES[module], url_path=module, default=module == HOME)
+    return st.Page(
+        lambda: view(module).show(), title=PAGES[module], url_path=module, default=module == HOME
+    )
 
 
 def main() -> None:
@@ -54,9 +65,3 @@ def explain(error: Exception) -> bool:
             icon=":material/error:",
         )
     return True
-
-
-def _show(module: str) -> None:
-    # Two threads that import PyTorch at once can each see it half initialised.
-    preload().exception()
-    import_module(f"dashboard.views.{module}").show()

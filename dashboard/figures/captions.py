@@ -47,6 +47,19 @@ def measure(question: Question) -> dict[str, str]:
     }
 
 
+def described(series: Series) -> str:
+    """A learner's idea, and where its uncertainty comes from."""
+    source = series.about.uncertainty
+    return series.about.idea + (f" Its bands come from {source}." if source else "")
+
+
+def band_key(question: Question) -> str:
+    *inner, outer = (f"{level:.0%}" for level in question.levels)
+    levels = f"{', '.join(inner)} and {outer}" if inner else outer
+    held = "a new point to fall" if question.observed else "the curve itself to lie"
+    return f"Shaded: where each learner expects {held}, with {levels} probability."
+
+
 def headline(question: Question, errors: dict[Series, float | None], step: int) -> str:
     count = len(question.x)
     if not errors:
@@ -66,7 +79,7 @@ def headline(question: Question, errors: dict[Series, float | None], step: int) 
     if len(ranked) == 1 or not math.isfinite(least):
         return f"{given}, the error of {best.title} from {target} is {score_text(least)}."
     if most <= CLOSE * least or most < 1e-4:
-        return f"{given}, the learners come about equally close to {target}."
+        return f"{given}, the learners have about the same error from {target}."
     ratio = most / max(least, 1e-12)
     if score_text(most) == "diverged":
         rest = f"{worst.title} diverges"

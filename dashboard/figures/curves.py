@@ -6,9 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dashboard.figures.series import Series
-from dashboard.figures.style import NEUTRAL, Figure, Trace, axis, layout, packed, translucent
+from dashboard.figures.style import (
+    NEUTRAL,
+    Figure,
+    Trace,
+    axis,
+    in_panel,
+    layout,
+    packed,
+    panel_axes,
+    panel_grid,
+    panel_title,
+    translucent,
+)
 from engine.evaluation.answers import Answer, Question
 
 LABEL_WIDTH = 112
@@ -63,11 +76,11 @@ def errors_figure(results: Results, steps: Sequence[int]) -> Figure:
         {"x": list(steps), "y": packed(row), "mode": "lines", "line": series.line(2)}
         for series, row in zip(results, errors, strict=True)
     ]
-    dots = [{"x": [step] * len(errors), "y": packed(errors[:, i])} for i, step in enumerate(steps)]
+    marks = [{"x": [step] * len(errors), "y": packed(errors[:, i])} for i, step in enumerate(steps)]
     marker = {"color": [series.colour for series in results], "size": 7}
     return {
-        "data": [*lines, {"mode": "markers", "marker": marker, "cliponaxis": False, **dots[-1]}],
-        "frames": [{"traces": [len(lines)], "data": [dot]} for dot in dots],
+        "data": [*lines, {"mode": "markers", "marker": marker, "cliponaxis": False, **marks[-1]}],
+        "frames": [{"traces": [len(lines)], "data": [mark]} for mark in marks],
         "layout": layout(
             margin={"l": 46, "r": 10, "t": 12, "b": 22},
             xaxis=axis(
@@ -90,41 +103,61 @@ def _panel(question: Question, shown: dict[Series, Answer], view: View) -> Itera
     grid = question.grid
     crowded = sum(bool(a.bands) and not series.reference for series, a in shown.items()) > 1
     for series, answer in shown.items():
-        for level, (lower, upper) in answer.bands.items():
-            name = f"{series.title}, {level:.0%} band"
-            band = _line(np.r_[grid, grid[::-1]], np.r_[lower, upper[::-1]], {"width": 0})
-            if series.reference:
-                band["line"] = {"color": series.colour, "width": 1.2, "dash": "dot"}
-            else:
-                shade = translucent(series.colour, 0.11 if crowded else 0.18)
-                band |= {"fill": "toself", "fillcolor": shade}
-            yield band | {"meta": {"series": [f"{name}, lower", f"{name}, upper"]}}
+        for level, edges in answer.bands.items():
+            yield _band(grid, series, level, edges, crowded) | {"legendgroup": series.title}
         if question.samples and not (series.reference and len(shown) > 1 and view.panels):
-            yield _samples(grid, series, answer.samples)
-    if question.truth is not None:
-        truth = _line(grid, question.truth, {"color": NEUTRAL, "width": 2, "dash": "6px,5px"})
-        yield truth | _named("True curve")
+            yield _samples(grid, series, answer.samples) | {"legendgroup": series.title}
+    yield from truth_line(question)
     for series, answer in shown.items():
-        line = series.line(1.5 if series.reference else 2.5)
-        yield _line(grid, answer.mean, line) | _named(series.title)
+        style = series.line(1.5 if series.reference else 2.5)
+        yield line(grid, answer.mean, style) | named(series.title) | {"legendgroup": series.title}
     if view.suggestion and view.suggestion[0] in shown:
         guide, x = view.suggestion
-        yield _line([x, x], view.y_range, {"color": guide.colour, "width": 1.5, "dash": "2px,3px"})
-    yield {
-        "x": packed(question.x),
-        "y": packed(question.y),
-        "mode": "markers",
-        "marker": {"size": 10},
-        **_named("Points", handles=True, ink=True),
-    }
+        yield line([x, x], view.y_range, {"color": guide.colour, "width": 1.5, "dash": "2px,3px"})
+    yield dots(question, handles=True)
 
 
-def _line(x: Any, y: Any, line: dict[str, Any]) -> Trace:
-    return {"x": packed(x), "y": packed(y), "mode": "lines", "line": line, "showlegend": False}
+def truth_line(question: Question) -> Iterator[Trace]:
+    """The true curve, if there is one."""
+    if question.truth is not None:
+        style = {"color": NEUTRAL, "width": 2, "dash": "6px,5px"}
+        yield line(question.grid, question.truth, style) | named("True curve")
 
 
-def _named(name: str, **meta: bool) -> Trace:
+def dots(question: Question, *, handles: bool) -> Trace:
+    """The support points. As `handles` they show in exports only: the editor draws its own."""
+    where = {"x": packed(question.x), "y": packed(question.y)}
+    return (
+        where
+        | {"mode": "markers", "marker": {"size": 10}}
+        | named("Points", handles=handles, ink=True)
+    )
+
+
+def line(x: ArrayLike, y: ArrayLike, style: dict[str, Any]) -> Trace:
+    return {"x": packed(x), "y": packed(y), "mode": "lines", "line": style, "showlegend": False}
+
+
+def named(name: str, **meta: bool) -> Trace:
+    """What gives a trace its entry in an export's legend and its rows in the CSV."""
     return {"name": name, "showlegend": True, "meta": {"series": [name], **meta}}
+
+
+def _band(
+    grid: np.ndarray, series: Series, level: float, edges: tuple[np.ndarray, ...], crowded: bool
+) -> Trace:
+    """One closed shape. Where bands overlap, a pale fill and a fine edge keep them apart."""
+    if series.reference:
+        style, fill = {"color": series.colour, "width": 1.2, "dash": "dot"}, {}
+    else:
+        style = {"color": translucent(series.colour, 0.35), "width": 0.7 if crowded else 0}
+        fill = {
+            "fill": "toself",
+            "fillcolor": translucent(series.colour, 0.08 if crowded else 0.18),
+        }
+    names = [f"{series.title}, {level:.0%} band, {side}" for side in ("lower", "upper")]
+    shape = line(np.r_[grid, grid[::-1]], np.r_[edges[0], edges[1][::-1]], style)
+    return shape | fill | {"meta": {"series": names}}
 
 
 def _samples(grid: np.ndarray, series: Series, samples: np.ndarray | None) -> Trace:
@@ -134,8 +167,8 @@ def _samples(grid: np.ndarray, series: Series, samples: np.ndarray | None) -> Tr
     x = np.tile(np.r_[grid, np.nan], len(samples))
     y = np.pad(samples, ((0, 0), (0, 1)), constant_values=np.nan).ravel()
     names = [f"{series.title}, sample {i + 1}" for i in range(len(samples))]
-    line = {"color": translucent(series.colour, 0.42), "width": 1}
-    return _line(x, y, line) | {"meta": {"series": names}}
+    style = {"color": translucent(series.colour, 0.42), "width": 1}
+    return line(x, y, style) | {"meta": {"series": names}}
 
 
 def _placed(panel: int, trace: Trace, groups: list[list[Series]]) -> Trace:
@@ -143,7 +176,7 @@ def _placed(panel: int, trace: Trace, groups: list[list[Series]]) -> Trace:
     if panel == 0:
         return {}
     own = trace.get("name") == groups[panel][0].title
-    return {"xaxis": f"x{panel + 1}", "yaxis": f"y{panel + 1}", "showlegend": own}
+    return {**in_panel(panel), "showlegend": own}
 
 
 def _labels(question: Question, shown: dict[Series, Answer], view: View) -> Trace:
@@ -187,27 +220,24 @@ def _layout(question: Question, groups: list[list[Series]], view: View) -> dict[
     left, right = float(question.grid[0]), float(question.grid[-1])
     result = layout(shapes=[], annotations=[])
     for index, group in enumerate(groups):
-        suffix = str(index + 1) if index else ""
-        result[f"xaxis{suffix}"] = axis(range=[left, right], zeroline=False)
-        result[f"yaxis{suffix}"] = axis(range=list(view.y_range))
-        place = {"xref": f"x{suffix}", "yref": f"y{suffix} domain"}
+        result |= panel_axes(
+            index, axis(range=[left, right], zeroline=False), axis(range=list(view.y_range))
+        )
+        x, y = in_panel(index).values()
+        place = {"xref": x, "yref": f"{y} domain"}
         result["shapes"] += [
             {"type": "rect", "x0": x0, "x1": x1, "y0": 0, "y1": 1, "layer": "below", **place}
             | {"fillcolor": OUTSIDE, "line": {"width": 0}}
             for x0, x1 in ((left, question.scored[0]), (question.scored[1], right))
         ]
         if len(groups) > 1:
-            font = {"color": group[0].colour, "size": 14, "weight": 600}
-            title = {"text": group[0].title, "font": font, "x": left, "y": 1, "showarrow": False}
-            result["annotations"].append(title | place | {"xanchor": "left", "yanchor": "bottom"})
+            result["annotations"].append(panel_title(index, group[0].title, group[0].colour))
     if len(groups) == 1:
-        margin = {"l": 30, "r": LABEL_WIDTH, "t": 6, "b": 24}
+        margin = {"l": 34, "r": LABEL_WIDTH, "t": 6, "b": 24}
         note = {"text": "outside the training range", "font": {"color": NEUTRAL, "size": 11}}
         note |= {"x": left, "y": 0.01, "yref": "paper", "textangle": -90, "showarrow": False}
         result["annotations"].append(note | {"xanchor": "left", "yanchor": "bottom"})
         # A phone has no room for labels; the scores below the chart name the colours.
         return result | {"margin": margin, "meta": {"narrow": {"margin": margin | {"r": 2}}}}
-    columns = len(groups) if len(groups) < 4 else math.ceil(len(groups) / 2)
-    grid = {"rows": math.ceil(len(groups) / columns), "columns": columns, "pattern": "independent"}
-    margin = {"l": 30, "r": 4, "t": 26, "b": 24}
-    return result | {"margin": margin, "grid": grid | {"xgap": 0.13, "ygap": 0.24}}
+    margin = {"l": 34, "r": 4, "t": 26, "b": 24}
+    return result | {"margin": margin, "grid": panel_grid(len(groups), 3)}

@@ -7,8 +7,10 @@ import numpy as np
 
 from dashboard.figures import captions
 from dashboard.figures.curves import View, curves_figure, errors_figure, hosts
+from dashboard.figures.notes import notes
 from dashboard.figures.series import Series
 from dashboard.scene import MAX_POINTS, Scene
+from engine.evaluation.active import next_x
 from engine.evaluation.answers import Question, answers
 from engine.model import Model
 
@@ -58,6 +60,27 @@ def y_range(scene: Scene, question: Question) -> tuple[float, float]:
     return low, high
 
 
+def guide(scene: Scene, models: Models) -> Series | None:
+    """The learner that chooses where to measure: the viewer's pick, or the first with bands."""
+    able = [series for series in models if series.about.uncertainty]
+    return min(able, key=lambda series: series.name != scene.guide, default=None)
+
+
+def suggestion(scene: Scene, models: Models) -> tuple[Series, float] | None:
+    """Who would measure next, and where."""
+    series = guide(scene, models)
+    if series is None:
+        return None
+    x = next_x(
+        models[series],
+        *scene.support(),
+        scene.measurable_range,
+        steps=scene.steps,
+        noise=scene.noise_level,
+    )
+    return None if x is None else (series, x)
+
+
 def _steps(scene: Scene, models: Models) -> list[int]:
     last = scene.steps if any(series.about.step for series in models) else 1
     return [s for s in range(last) if s <= EVERY_STEP_UNTIL or s % THEN_EVERY == 0] + [last]
@@ -66,16 +89,25 @@ def _steps(scene: Scene, models: Models) -> list[int]:
 def _picture(scene: Scene, models: Models, steps: Sequence[int], whole: bool) -> dict[str, Any]:
     question = question_of(scene)
     results = {series: answers(model, question, steps) for series, model in models.items()}
-    view = View(y_range(scene, question), scene.panels)
+    groups = hosts(list(models), scene.panels)
+    suggested = suggestion(scene, models) if scene.suggest else None
+    view = View(y_range(scene, question), scene.panels, suggested)
     errors = [{s: row[i].error for s, row in results.items()} for i in range(len(steps))]
     picture = {
         "figure": curves_figure(question, results, steps, view),
-        "points": np.stack([question.x, question.y], 1).tolist(),
+        "points": scene.listed(),
         "limit": MAX_POINTS,
-        "panels": len(hosts(list(models), scene.panels)),
+        "panels": len(groups),
+        "suggestion": suggested
+        and {
+            "x": suggested[1],
+            "panel": next(i for i, group in enumerate(groups) if suggested[0] in group),
+            "help": f"{suggested[0].title} is least sure here",
+            "measurable": scene.truth,
+        },
         "measure": captions.measure(question),
         "learners": [
-            {"title": s.title, "colour": s.colour, "dash": s.dash, "help": s.about.idea}
+            {"title": s.title, "colour": s.colour, "dash": s.dash, "help": captions.described(s)}
             for s in models
         ],
         "readings": [
@@ -92,5 +124,9 @@ def _picture(scene: Scene, models: Models, steps: Sequence[int], whole: bool) ->
             f"{s.title}: {s.about.step or 'done in one pass'}" for s in models
         ),
         "errors": errors_figure(results, steps) if scored else None,
-        "notes": [],
+        "notes": list(notes(scene, question, {s: row[-1] for s, row in results.items()})),
+        "key": captions.band_key(question)
+        if any(row[-1].bands for row in results.values())
+        else "",
+        "guided": guide(scene, models) is not None,
     }

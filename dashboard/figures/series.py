@@ -19,6 +19,10 @@ class Series:
         return cls(learner_named(learner).about, variant)
 
     @property
+    def name(self) -> str:
+        return f"{self.about.name}@{self.variant}" if self.variant else self.about.name
+
+    @property
     def title(self) -> str:
         return f"{self.about.title} ({self.variant})" if self.variant else self.about.title
 

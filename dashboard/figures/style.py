@@ -5,6 +5,7 @@ the models take to answer. `go.Figure(figure)` turns one into an object where th
 Backgrounds are transparent and rules are a translucent grey, so a figure suits both themes.
 """
 
+import math
 from base64 import b64encode
 from typing import Any
 
@@ -36,6 +37,7 @@ def axis(title: str = "", **settings: Any) -> dict[str, Any]:
     return {
         "title": {"text": title, "standoff": 6, "font": {"size": 12, "color": NEUTRAL}},
         "tickfont": {"size": 12, "color": NEUTRAL},
+        "ticklabelstandoff": 4,
         "gridcolor": RULE,
         "zerolinecolor": AXIS,
         "fixedrange": True,
@@ -54,3 +56,30 @@ def layout(**settings: Any) -> dict[str, Any]:
         "font": {"size": 13},
         **settings,
     }
+
+
+def panel_grid(panels: int, most_columns: int) -> dict[str, Any]:
+    """A layout's `grid` for panels in even rows. The browser restacks it on a narrow screen."""
+    rows = math.ceil(panels / most_columns)
+    shape = {"rows": rows, "columns": math.ceil(panels / rows), "pattern": "independent"}
+    return shape | {"xgap": 0.15, "ygap": 0.28}
+
+
+def in_panel(index: int) -> dict[str, str]:
+    """What places a trace in a panel of the grid, counting from zero."""
+    suffix = index + 1 if index else ""
+    return {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+
+
+def panel_axes(index: int, x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
+    """A panel's two axes, under their names in a layout."""
+    suffix = index + 1 if index else ""
+    return {f"xaxis{suffix}": x, f"yaxis{suffix}": y}
+
+
+def panel_title(index: int, text: str, colour: str | None = None) -> dict[str, Any]:
+    """An annotation above a panel's left corner."""
+    x, y = (f"{name} domain" for name in in_panel(index).values())
+    font = {"size": 14, "weight": 600} | ({"color": colour} if colour else {})
+    place = {"xref": x, "yref": y, "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom"}
+    return {"text": text, "font": font, "showarrow": False, **place}

@@ -2,6 +2,7 @@ import csv
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -74,6 +75,13 @@ def test_points_are_added_dragged_removed_undone_and_restored_by_the_link(page):
     assert len(linked_points(page)) == 5
     do(page, page.get_by_role("button", name="Undo").click)
     assert curves(page) == dragged
+
+    link = page.url
+    page.get_by_role("link", name="Train").click()
+    expect(page.locator(CHART)).to_have_count(0)
+    page.get_by_role("link", name="Curves").click()
+    settled(page)
+    assert curves(page) == dragged and page.url == link
 
     page.reload()
     settled(page)
@@ -151,6 +159,20 @@ def test_a_finger_adds_a_point_and_sketches_a_curve_on_a_phone(new_page):
     assert heights == sorted(heights) and heights[-1] - heights[0] > 3
     expect(page.locator(".fs-point")).to_have_count(7)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_the_suggested_point_is_measured_and_z_moves_the_decoded_curve(page):
+    visit(page, "/?family=amplitude&learners=np&task=amplitude:1.5&shots=0")
+    do(page, page.get_by_role("button", name="Where next?").click)
+    do(page, page.get_by_role("button", name="Measure here").click)
+    ((x, y),) = linked_points(page)
+    assert y == pytest.approx(1.5 * np.sin(x), abs=1e-3)
+
+    page.get_by_role("tab", name="The latent z").click()
+    decoded = page.locator(".fs-figure .x2y2 .js-line").first
+    before = decoded.get_attribute("d")
+    page.get_by_label("Latent z", exact=True).press("Home")
+    expect(decoded).not_to_have_attribute("d", before)
 
 
 def test_the_keyboard_edits_points_through_the_table(page):

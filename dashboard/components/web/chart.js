@@ -33,6 +33,13 @@ export class Chart {
     this.element.dispatchEvent(new CustomEvent("painted", { bubbles: true }));
   }
 
+  /** Fade every legend group but `group`; null restores them. */
+  highlight(group) {
+    if (group === (this.spotlight ?? null)) return;
+    this.spotlight = group;
+    this.draw(this.figure, this.frame);
+  }
+
   /** The figure as it stands on the screen: one frame, themed and sized. */
   shown() {
     const frame = this.figure.frames?.[this.frame];
@@ -45,6 +52,9 @@ export class Chart {
     for (const trace of data.filter((trace) => trace.meta?.ink)) {
       trace.line = { ...trace.line, color };
       trace.marker = { ...trace.marker, color };
+    }
+    for (const trace of data.filter((trace) => this.spotlight && trace.legendgroup)) {
+      trace.opacity = trace.legendgroup === this.spotlight ? 1 : 0.12;
     }
     if (width < 2 * NARROWEST_PANEL) Object.assign(layout, layout.meta?.narrow);
     if (layout.grid && width / layout.grid.columns < NARROWEST_PANEL) {

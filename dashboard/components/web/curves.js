@@ -1,12 +1,13 @@
 // The Curves page's chart, with its tools, scrubber and scores.
 //
-// While the pointer works, each change asks for the one step on show. Once it rests, a last
-// message asks for every step, and the server saves the scene in the address.
+// While the pointer works, each change is previewed at the one step on show. Once it rests, the
+// change is saved: the page runs again, writes the address and sends every step.
 
 import { Chart } from "./chart.js";
 import { button, html, svg } from "./dom.js";
 import { PointEditor } from "./editor.js";
 import { exportButtons } from "./export.js";
+import { Preview } from "./preview.js";
 import { Scrubber } from "./scrubber.js";
 
 const REST_MS = 220;
@@ -16,16 +17,27 @@ export default class Curves {
   constructor(root, channel) {
     this.channel = channel;
     this.root = root;
+    this.unsaved = null; // changes to the scene that the page has yet to hear of
+    this.preview = new Preview(
+      "preview/curves",
+      (picture) => this.show(picture),
+      (error) => this.showNotes([error]),
+    );
     this.chart = new Chart(html("div", { class: "fs-chart", role: "img" }));
     this.errors = new Chart(html("div", { class: "fs-chart", "aria-hidden": true }));
     this.scrubber = new Scrubber(
       () => this.paint(),
-      () => this.rest(),
+      () => (this.note({ step: this.scrubber.step }), this.rest()),
     );
     this.headline = html("p", { class: "fs-headline" });
     this.measure = html("h2");
-    this.scores = html("ul", { class: "fs-scores" });
+    this.scores = html("ul", {
+      class: "fs-scores",
+      onpointerover: ({ target }) => this.chart.highlight(target.closest("li")?.dataset.title ?? null),
+      onpointerleave: () => this.chart.highlight(null),
+    });
     this.notes = html("div", { class: "fs-notes", role: "status" });
+    this.key = html("p", { class: "fs-key" });
     this.hint = html("span", { class: "fs-hint" });
     this.take = button("plus", "Measure here", "Add this point", () => this.act("measure"));
     this.take.classList.add("fs-take");
@@ -34,7 +46,7 @@ export default class Curves {
     this.editor = new PointEditor(this.chart, {
       create: (point) => this.admit(point),
       onChange: (points) => this.edited(points),
-      onRelease: () => this.unsaved && this.rest(),
+      onRelease: () => this.rest(),
       onSketch: (stroke) => (this.act("sketch", { stroke }), this.choose(false)),
     });
     this.progress = html(
@@ -49,7 +61,7 @@ export default class Curves {
         "div",
         { class: "fs-body" },
         html("div", { class: "fs-main" }, this.toolbar(), this.stage, this.scrubber.element),
-        html("aside", {}, html("div", {}, this.measure, this.scores), this.progress, this.notes),
+        html("aside", {}, html("div", {}, this.measure, this.scores), this.progress, this.key, this.notes),
       ),
     );
     this.choose(false);
@@ -59,6 +71,9 @@ export default class Curves {
     this.tools = {
       points: button("point", "Points", "Add, move and remove points", () => this.choose(false)),
       sketch: button("pen", "Sketch", "Draw your own curve", () => this.choose(true)),
+      suggest: button("target", "Where next?", "Mark where a learner is least sure", () =>
+        this.act("edit", { changes: { suggest: !this.data.link.suggest } }),
+      ),
       undo: button("undo", "Undo", "Undo the last change", () => this.act("undo")),
       clear: button("clear", "Clear", "Remove the points and the curve", () => this.act("clear")),
     };
@@ -72,7 +87,7 @@ export default class Curves {
     this.tools.sketch.setAttribute("aria-pressed", sketching);
     this.hint.textContent = sketching
       ? "Draw a curve from side to side"
-      : "Click to add or remove, drag to move";
+      : "Click to add or remove; drag to move";
   }
 
   admit(point) {
@@ -82,61 +97,81 @@ export default class Curves {
   }
 
   edited(points) {
-    clearTimeout(this.resting);
-    this.unsaved = true;
     this.scrubber.stop();
-    this.channel.send({ action: "show", points, step: this.scrubber.step }, { live: true });
+    const { step } = this.scrubber;
+    this.note({ points, step });
+    this.tools.undo.disabled = false;
+    const listed = points.map((point) => point.map((value) => value.toFixed(4)).join(":")).join();
+    this.preview.ask({ ...this.data.link, points: listed, ...(step === null ? {} : { step }) });
   }
 
+  note(changes) {
+    this.unsaved = { ...this.unsaved, ...changes };
+    this.root.dataset.state = "live";
+  }
+
+  /** Save soon, unless the viewer carries on. The last preview is painted first. */
   rest() {
     clearTimeout(this.resting);
-    this.unsaved = true;
-    // Waiting for the last answer keeps the heavier request from delaying its paint.
-    const save = () => (this.channel.idle ? this.act("show", { step: this.scrubber.step }) : this.rest());
-    this.resting = setTimeout(() => this.editor.gesture || save(), REST_MS);
+    const due = () => this.editor.gesture || (this.preview.idle ? this.save() : this.rest());
+    this.resting = setTimeout(due, REST_MS);
+  }
+
+  save() {
+    if (this.unsaved) this.channel.send({ action: "edit", changes: this.unsaved });
+    this.unsaved = null;
   }
 
   act(action, details = {}) {
-    clearTimeout(this.resting);
-    this.unsaved = false;
+    this.preview.cancel();
+    this.save();
     this.channel.send({ action, ...details });
+    this.root.dataset.state = "live";
   }
 
   update(data) {
     this.data = data;
-    const settled = this.channel.idle && !this.unsaved && !this.editor.gesture;
-    if (settled) this.editor.points = data.points;
-    if (data.steps) {
-      // The scrubber follows the server only when the viewer is not moving it.
-      const follow = settled && !this.scrubber.timer && !this.scrubber.slider.matches(":active");
-      this.scrubber.setSteps(data.steps, follow ? data.step : this.scrubber.step);
-      this.scrubber.element.title = data.stepMeaning;
-      this.progress.hidden = !data.errors;
-      this.showNotes(data.notes);
-    }
+    // An answer to something that the viewer has since changed would make the curves jump back.
+    if (this.unsaved?.points || !this.channel.idle) return;
+    const { scrubber } = this;
+    const moving = this.unsaved || scrubber.timer || scrubber.slider.matches(":active");
+    scrubber.setSteps(data.steps, moving ? scrubber.step : data.step);
+    scrubber.element.title = data.stepMeaning;
+    if (!this.editor.gesture) this.editor.points = data.points;
     this.tools.undo.disabled = !data.undoable;
+    this.tools.suggest.disabled = !data.guided;
+    this.tools.suggest.setAttribute("aria-pressed", Boolean(data.link.suggest));
+    this.key.textContent = data.key;
+    this.progress.hidden = !data.errors;
     this.measure.textContent = data.measure.title;
     this.measure.title = data.measure.help;
     this.stage.style.setProperty("--panels", data.panels);
+    this.showNotes(data.notes);
+    this.show(data);
+    if (!this.unsaved) this.root.dataset.state = "settled";
+  }
+
+  show(picture) {
+    this.picture = picture;
     this.paint();
-    this.root.dataset.state = settled && data.steps ? "settled" : "live";
   }
 
   paint() {
-    const { figure, errors, readings, learners } = this.data;
+    const { figure, errors, readings, learners } = this.picture;
     const frame = figure.frames ? this.scrubber.frame : 0;
     const { headline, scores } = readings[frame];
+    this.chart.draw(figure, frame);
+    if (errors) this.errors.draw(errors, frame);
     this.headline.textContent = headline;
     this.chart.element.setAttribute("aria-label", headline);
     this.scores.replaceChildren(...learners.map((learner, i) => scoreRow(learner, scores[i])));
-    this.chart.draw(figure, frame);
-    if (errors) this.errors.draw(errors, frame);
   }
 
   placeSuggestion() {
-    const { suggestion } = this.data;
+    const { suggestion } = this.picture;
     this.take.hidden = !suggestion?.measurable;
     if (this.take.hidden) return;
+    this.take.title = suggestion.help;
     const panel = this.chart.panels()[suggestion.panel];
     const half = this.take.offsetWidth / 2;
     const [x] = panel.toPixel([suggestion.x, 0]);
@@ -150,6 +185,7 @@ export default class Curves {
 
   destroy() {
     clearTimeout(this.resting);
+    this.preview.cancel();
     this.scrubber.stop();
     this.chart.destroy();
     this.errors.destroy();
@@ -160,7 +196,12 @@ function scoreRow({ title, colour, dash, help }, { text, share, best }) {
   const line = svg("path", { d: "M0 5h24", stroke: colour, "stroke-dasharray": DASHES[dash] ?? "none" });
   return html(
     "li",
-    { title: help, class: best ? "fs-best" : "", style: `--colour: ${colour}; --share: ${share}` },
+    {
+      title: help,
+      "data-title": title,
+      class: best ? "fs-best" : "",
+      style: `--colour: ${colour}; --share: ${share}`,
+    },
     svg("svg", { viewBox: "0 0 24 10" }, line),
     html("span", {}, title),
     html("data", {}, text),

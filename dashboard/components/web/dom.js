@@ -8,6 +8,7 @@ const ICONS = {
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",
   play: "M8 5v14l11-7z",
   pause: "M8 5v14M16 5v14",
+  target: "M12 3v3M12 10v4M12 18v3M7 7h10M7 17h10",
   plus: "M12 5v14M5 12h14",
 };
 

@@ -37,9 +37,12 @@ export class PointEditor {
   draw() {
     const handles = this.chart.panels().flatMap((panel) =>
       this.points.map((point, index) => {
-        const transform = `translate(${inside(panel, panel.toPixel(point))})`;
-        const held = index === this.gesture?.index ? " fs-held" : "";
-        return svg("g", { class: `fs-point${held}`, transform }, this.handle(point));
+        const pixel = panel.toPixel(point);
+        const shown = inside(panel, pixel);
+        const node = svg("g", { class: "fs-point", transform: `translate(${shown})` }, this.handle(point));
+        node.classList.toggle("fs-held", index === this.gesture?.index);
+        node.classList.toggle("fs-beyond", distance(shown, pixel) > 1);
+        return node;
       }),
     );
     const line = this.gesture?.line;

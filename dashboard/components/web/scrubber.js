@@ -6,6 +6,9 @@ const PLAY_MS = 2600;
 const SLOWEST_FRAME_MS = 600;
 
 export class Scrubber {
+  /** The label of a frame. Replace it where frames are not steps. */
+  describe = (frame) => `Step ${this.steps[frame]} of ${this.steps.at(-1)}`;
+
   /** `onMove()` follows every change of frame; `onRest()` follows the last of a run of them. */
   constructor(onMove, onRest = () => {}) {
     Object.assign(this, { onMove, onRest, steps: [0], timer: null });
@@ -68,7 +71,7 @@ export class Scrubber {
   }
 
   #relabel() {
-    this.label.textContent = `Step ${this.steps[this.frame]} of ${this.steps.at(-1)}`;
+    this.label.textContent = this.describe(this.frame);
     this.slider.setAttribute("aria-valuetext", this.label.textContent);
     this.slider.style.setProperty("--done", `${(100 * this.frame) / (this.slider.max || 1)}%`);
   }

@@ -9,12 +9,15 @@ from dashboard.views.curves import chart, controls, details, state
 def show() -> None:
     """Draw the page."""
     state.follow_link()
-    with st.sidebar:
-        controls.show(state.scene())
-    # Always present, so that a message does not move the chart to a new place and remount it.
-    with st.container(key="curves-problems"):
-        for problem in [*state.take_problems(), *state.chosen().problems]:
-            st.warning(plain(problem), icon=":material/warning:")
+    chart.listen()
     state.publish()
-    chart.show()
-    details.show(state.scene(), state.chosen().models)
+    scene = state.scene()
+    chosen = state.chosen(scene)
+    # Always present, so that a message does not move the chart to a new place and remount it.
+    with st.container():
+        for problem in [*state.take_problems(), *chosen.problems]:
+            st.warning(plain(problem), icon=":material/warning:")
+    with st.sidebar:
+        controls.show(scene)
+    chart.show(scene, chosen.models)
+    details.show(scene, chosen.models)

@@ -1,5 +1,6 @@
-"""The live chart: a fragment that answers the pointer without redrawing the page."""
+"""The live chart: what it asks for, and what it is given."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -15,34 +16,21 @@ from engine.tasks.drawn import knots_of
 KEY = "curves-chart"
 
 
-@st.fragment
-def show() -> None:
-    message = receive(KEY)
-    if message:
-        _apply(message)
-        if not message.get("live"):
-            st.rerun()  # The address, the sidebar and the tabs all follow the scene.
-    scene, models = state.scene(), state.chosen().models
-    if message:
-        data = picture.one_step(scene, models)
-    else:
-        digests = [model.card.digest for model in models.values()]
-        data = _every_step(scene.changed(step=None).link(), digests, models)
-    mount("curves", data | {"step": scene.step, "undoable": state.undoable()}, key=KEY)
+def preview(link: Mapping[str, str]) -> dict[str, Any]:
+    """The answer to a pointer in mid-gesture. It needs no session and changes nothing."""
+    scene = Scene.from_link(link)
+    return picture.one_step(scene, state.chosen(scene).models)
 
 
-@st.cache_resource(max_entries=32, show_spinner=False)
-def _every_step(link: dict[str, str], digests: list[str], _models: Models) -> dict[str, Any]:
-    """Shared by all viewers, so the opening scene, an undo or a change of tab costs nothing."""
-    return picture.every_step(Scene.from_link(link), _models)
-
-
-def _apply(message: dict[str, Any]) -> None:
-    match message:
-        case {"action": "show"}:
-            state.change(**{name: message[name] for name in ("points", "step") if name in message})
+def listen() -> None:
+    """Apply what the viewer did on the chart to the scene."""
+    match receive(KEY):
+        case {"action": "edit", "changes": changes}:
+            state.change(**changes)
         case {"action": "clear"}:
             state.change(points=(), sketch=(), truth=False, step=None)
+        case {"action": "measure"}:
+            _measure(state.scene())
         case {"action": "undo"}:
             state.undo()
         case {"action": "sketch", "stroke": stroke}:
@@ -50,3 +38,20 @@ def _apply(message: dict[str, Any]) -> None:
                 state.change(sketch=knots_of(stroke).tolist(), points=None, truth=True, step=None)
             except FewsightError as error:
                 state.report(str(error))
+
+
+def _measure(scene: Scene) -> None:
+    if suggested := picture.suggestion(scene, state.chosen(scene).models):
+        state.change(points=[*scene.listed(), scene.reading(suggested[1])], step=None)
+
+
+def show(scene: Scene, models: Models) -> None:
+    digests = [model.card.digest for model in models.values()]
+    data = _every_step(scene.changed(step=None).link(), digests, models)
+    mount("curves", data | {"step": scene.step, "undoable": state.undoable()}, key=KEY)
+
+
+@st.cache_resource(max_entries=32, show_spinner=False)
+def _every_step(link: dict[str, str], digests: list[str], _models: Models) -> dict[str, Any]:
+    """Shared by all viewers, so the opening scene, an undo or a change of tab costs nothing."""
+    return picture.every_step(Scene.from_link(link), _models) | {"link": link}

@@ -7,6 +7,7 @@ import streamlit as st
 
 from dashboard import scene as limits
 from dashboard.figures.series import Series
+from dashboard.figures.style import translucent
 from dashboard.scene import CURVE_FAMILIES, Scene
 from dashboard.views.curves import state
 from engine.learners import LEARNERS
@@ -37,6 +38,7 @@ def show(scene: Scene) -> None:
     )
     order = list(LEARNERS)
     offered = sorted(state.available(scene), key=lambda n: order.index(Series.of(n).about.name))
+    picked = [name for name in scene.learners if name in offered]
     st.multiselect(
         "Learners",
         offered,
@@ -45,8 +47,9 @@ def show(scene: Scene) -> None:
         wrap=True,
         help="Each was trained on this family, and has never seen this task. "
         "Models that you train appear here too.",
-        **bound("learners", [name for name in scene.learners if name in offered]),
+        **bound("learners", picked),
     )
+    _colour_tags([Series.of(name) for name in picked])
     st.slider(
         "Shots",
         0,
@@ -65,6 +68,16 @@ def show(scene: Scene) -> None:
     _uncertainty(scene)
     with st.expander("This task"):
         _task(scene)
+
+
+def _colour_tags(picked: list[Series]) -> None:
+    """Tint each chosen learner's tag with its colour, so that the list is also a key."""
+    rules = (
+        f'.st-key-curves-learners [data-tag-index="{index}"] '
+        f"{{ background: {translucent(series.colour, 0.2)}; color: inherit; }}"
+        for index, series in enumerate(picked)
+    )
+    st.html(f"<style>{' '.join(rules)} </style>")
 
 
 def _uncertainty(scene: Scene) -> None:

@@ -5,12 +5,15 @@ import streamlit as st
 from dashboard.figures.picture import Models
 from dashboard.scene import Scene
 from dashboard.text import plain
-from dashboard.views.curves import table
+from dashboard.views.curves import table, uncertainty
 
 
 def show(scene: Scene, models: Models) -> None:
     views = {
         "The learners": _learners,
+        "Where to measure": uncertainty.measuring,
+        "Do the bands hold?": uncertainty.reliability_diagrams,
+        "The latent z": uncertainty.latent,
         "Table of points": table.show,
     }
     tabs = st.tabs(list(views), key="curves-tab", on_change="rerun")
@@ -28,7 +31,7 @@ def _learners(scene: Scene, models: Models) -> None:
                 st.markdown(f"#### {title}", anchors=False)
                 st.markdown(series.about.idea)
                 source = series.about.uncertainty
-                st.caption(f"**Its band** is {source}." if source else "It has no band.")
+                st.caption(f"**Its bands** come from {source}." if source else "It has no bands.")
                 if model.card.recipe.note:
                     st.caption(f"**Its recipe.** {plain(model.card.recipe.note)}")
     rules = st.expander("How it works", key="curves-rules", on_change="rerun")

@@ -78,14 +78,14 @@ def publish() -> None:
 
 
 def undoable() -> bool:
-    return len(_session().history) > 1 or scene().points != _session().published.points
+    return len(_session().history) > 1
 
 
 def undo() -> None:
     session = _session()
-    if session.scene.points == session.published.points and len(session.history) > 1:
+    if undoable():
         session.history.pop()
-    session.scene = session.history[-1]
+        session.scene = session.history[-1]
 
 
 def available(scene: Scene) -> list[str]:
@@ -94,12 +94,12 @@ def available(scene: Scene) -> list[str]:
     return [name.removeprefix(prefix) for name in models.cards() if name.startswith(prefix)]
 
 
-def chosen() -> Chosen:
+def chosen(scene: Scene) -> Chosen:
     """The scene's models. One that is missing or damaged does not take the others with it."""
     found = Chosen({}, [])
-    for learner in scene().learners:
+    for learner in scene.learners:
         try:
-            model = models.load(scene().model_name(learner))
+            model = models.load(scene.model_name(learner))
             found.models[Series.of(learner)] = model
         except FewsightError as error:
             found.problems.append(str(error))

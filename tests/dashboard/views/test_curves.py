@@ -1,11 +1,14 @@
 import json
 import shutil
 
+import plotly.graph_objects as go
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from dashboard import models
 from dashboard.scene import CURVE_FAMILIES
+from dashboard.views.curves import chart
+from engine.errors import FewsightError
 from engine.paths import SHIPPED
 
 
@@ -120,3 +123,39 @@ def test_an_unusual_scene_still_gets_a_sentence_for_every_step(link):
     assert len(data["readings"]) == len(data["steps"])
     assert all(reading["headline"].endswith(".") for reading in data["readings"])
     json.dumps(data, allow_nan=False)
+
+
+def test_points_unlike_the_family_get_a_note_and_its_own_points_do_not():
+    assert shown(opened())["notes"] == []
+    notes = shown(opened(points="-3:4,-1:4,0:4,2:4,4:4,5.5:4"))["notes"]
+    assert "unlike any curve" in notes[0] and notes[1].startswith("One point lies outside")
+
+
+def test_measuring_adds_the_true_curve_at_the_suggested_place():
+    app = opened(shots="1", suggest="1", guide="np", sketch="0:0,2:4")
+    x = shown(app)["suggestion"]["x"]
+    assert "Neural Process" in shown(app)["suggestion"]["help"]
+    assert shown(send(app, action="measure"))["points"][1] == pytest.approx([x, 2 * x], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("tab", "drawn"),
+    [
+        ("Where to measure", "Measuring at random"),
+        ("Do the bands hold?", "Neural Process"),
+        ("The latent z", "Decoded curve"),
+    ],
+)
+def test_a_tab_draws_its_figure_or_says_why_not(tab, drawn):
+    app = opened(tab, family="amplitude", learners="np")
+    figure = json.loads(app.get("bidi_component")[1].proto.json)["data"]["figure"]
+    assert drawn in [trace.get("name") for trace in go.Figure(figure).to_dict()["data"]]
+    assert opened(tab, learners="").info
+
+
+def test_a_preview_needs_no_session_and_refuses_a_bad_scene():
+    assert (
+        chart.preview({"points": "1:2"})["readings"] == shown(opened(points="1:2"))["readings"][-1:]
+    )
+    with pytest.raises(FewsightError, match="points"):
+        chart.preview({"points": "1:inf"})
