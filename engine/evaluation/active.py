@@ -12,8 +12,8 @@ from engine.errors import FewsightError
 from engine.model import Model
 from engine.tasks.episode import Examples, each
 
-CANDIDATES = 101
-RANDOM_RUNS = 16
+CANDIDATES = 81
+RANDOM_RUNS = 8
 
 
 @dataclass(frozen=True)

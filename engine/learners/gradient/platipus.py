@@ -25,6 +25,7 @@ SPREAD, CONTEXT_SPREAD = 0.01, 0.5
 PULL, CONTEXT_PULL = 1e-5, 0.03
 # Adam moves a number by about its learning rate, and these logarithms have far to go.
 HASTE = 3.0
+FURTHEST = 10.0  # that a pull moves a weight, so that a wild outlier cannot overflow the network
 
 
 class PlatipusOptions(GradientOptions):
@@ -132,7 +133,7 @@ class Platipus(GradientLearner):
     def _shifted(self, examples: Examples, pull: Tensor, spread: Tensor) -> Normal:
         start = self.network.start(examples)
         _, slopes = gradients(self.objective(examples), start, second_order=torch.is_grad_enabled())
-        centre = _flat(start) - (HASTE * pull).exp() * _flat(slopes)
+        centre = _flat(start) - ((HASTE * pull).exp() * _flat(slopes)).clamp(-FURTHEST, FURTHEST)
         return Normal(centre[:, None], (HASTE * spread).exp(), validate_args=False)
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[SampledModels]:

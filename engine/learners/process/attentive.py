@@ -21,7 +21,6 @@ class AttentiveProcess(LatentProcess):
 
     Options = ANPOptions
     options: ANPOptions
-    prediction_draws = 24
     about = About(
         name="anp",
         title="Attentive NP",

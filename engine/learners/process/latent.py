@@ -1,5 +1,6 @@
 """The latent neural process."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
@@ -44,6 +45,7 @@ class LatentProcess(OnePassLearner):
     Options = NPOptions
     options: NPOptions
     family: CurveFamily
+    prediction_draws = 32
     to_latent: nn.Module
     from_z: nn.Module
     decoder: nn.Module
@@ -52,6 +54,12 @@ class LatentProcess(OnePassLearner):
         super().__init__(family, options, generator)
         self.draw_size = options.latents
         self.calibration = Calibration()
+
+    def fixed_draws(self, support: Examples) -> Tensor:
+        """A Latin hypercube: every task shares these few draws, so they must not be lopsided."""
+        draws = super().fixed_draws(support)
+        ranks = draws.argsort(1).argsort(1).to(draws)
+        return math.sqrt(2) * ((2 * ranks + 1) / draws.shape[1] - 1).erfinv()
 
     @abstractmethod
     def encode(self, examples: Examples) -> Tensor:

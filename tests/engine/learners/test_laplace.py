@@ -124,7 +124,7 @@ def test_llamas_loss_is_mamls_plus_a_volume_that_reaches_the_starting_weights():
 
 @pytest.mark.parametrize("steps", [1, 7])
 def test_gradient_steps_on_a_linear_model_give_a_map_estimate_under_a_gaussian_prior(steps):
-    """Santos (1996): stopping early is a prior, centred on the start, that widens with each step."""
+    """Santos (1996): stopping early is a prior about the start that widens with each step."""
     generator, rate = stream("linear"), 0.02
     x, y, start = (
         torch.randn(size, generator=generator).double() for size in ((8, 3), (8,), (1, 3))
