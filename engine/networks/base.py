@@ -17,6 +17,7 @@ class Network(nn.Module, ABC):
 
     initial: nn.ParameterDict
     width: int  # of the features
+    blank_head = False  # true if the head always starts at zero
 
     def start(self, support: Examples) -> Weights:
         """The weights before adapting: one view of the starting point for each task.

@@ -1,7 +1,6 @@
 """Conv4, the usual small network of few-shot image benchmarks."""
 
 import math
-from collections.abc import Callable
 from typing import Literal
 
 import torch
@@ -11,6 +10,7 @@ from torch.nn import functional
 
 from engine.networks.base import Network, Weights
 from engine.networks.convolution import convolve
+from engine.networks.pooling import pool
 from engine.settings import Settings
 
 BLOCKS = ("block0", "block1", "block2", "block3")
@@ -32,6 +32,8 @@ class Conv4(Network):
     Kernels and biases adapt; the normalisation's gains and statistics do not.
     """
 
+    blank_head = True
+
     def __init__(
         self, settings: ConvSettings, input_shape: tuple[int, ...], generator: torch.Generator
     ) -> None:
@@ -39,13 +41,14 @@ class Conv4(Network):
         self.settings = settings
         side, _, inputs = input_shape
         channels = settings.channels
-        self.initial, self.gains = nn.ParameterDict(), nn.ParameterDict()
+        self.initial = nn.ParameterDict()
         for block in BLOCKS:
             kernels = torch.randn(channels, 3, 3, inputs, generator=generator)
             self.initial[f"{block}_weight"] = kernels * math.sqrt(1 / (9 * inputs))
             self.initial[f"{block}_bias"] = torch.zeros(channels)
-            self.gains[block] = torch.ones(channels)
             inputs = channels
+        # Used by their size alone, so that scaling can come before or after the pooling.
+        self.gains = nn.Parameter(torch.ones(len(BLOCKS), channels))
         self.means = nn.Buffer(torch.zeros(len(BLOCKS), channels))
         self.variances = nn.Buffer(torch.ones(len(BLOCKS), channels))
         side = math.ceil(side / 8)
@@ -54,37 +57,45 @@ class Conv4(Network):
         self.initial["head_weight"] = nn.Parameter(torch.zeros(self.width, 1), requires_grad=False)
 
     def features(self, weights: Weights, x: Tensor) -> Tensor:
-        return self._blocks(weights, x, self._stored_norm)
+        hidden = self._side_by_side(x)
+        # Stored statistics fold into the kernels, which are smaller than the feature maps.
+        scales = self.gains.abs() * (self.variances + EPSILON).rsqrt()
+        for block, window, scale, mean in zip(
+            BLOCKS, self.windows, scales, self.means, strict=True
+        ):
+            hidden = convolve(
+                hidden, _grouped(weights[f"{block}_weight"] * scale.view(-1, 1, 1, 1))
+            )
+            shift = weights[f"{block}_bias"] - mean * scale
+            hidden = pool(hidden, shift.flatten(), window, rectify=block != BLOCKS[-1])
+        return self._unit_vectors(hidden, len(x))
 
     def pretraining_features(self, weights: Weights, x: Tensor) -> Tensor:
-        return self._blocks(weights, x, self._batch_norm)
-
-    def _blocks(
-        self, weights: Weights, x: Tensor, norm: Callable[[Tensor, int, Tensor], Tensor]
-    ) -> Tensor:
-        tasks, examples = x.shape[:2]
-        dtype = self.means.dtype
-        # Tasks stand side by side as groups of channels: [examples, tasks × channels, H, W].
-        hidden = (x.permute(1, 2, 3, 0, 4).flatten(3).to(dtype) / 255).permute(0, 3, 1, 2)
+        hidden = self._side_by_side(x)
         for index, block in enumerate(BLOCKS):
-            kernels = weights[f"{block}_weight"].flatten(0, 1).permute(0, 3, 1, 2)
-            hidden = convolve(hidden.relu() if index else hidden, kernels)
+            hidden = convolve(
+                hidden.relu() if index else hidden, _grouped(weights[f"{block}_weight"])
+            )
             hidden = functional.max_pool2d(hidden, self.windows[index], ceil_mode=True)
-            hidden = norm(hidden, index, weights[f"{block}_bias"])
-        maps = hidden.unflatten(1, (tasks, -1)).permute(1, 0, 3, 4, 2)
-        return functional.normalize(maps.reshape(tasks, examples, self.width).to(dtype), dim=-1)
-
-    def _batch_norm(self, hidden: Tensor, index: int, bias: Tensor) -> Tensor:
-        # The running statistics are updated in place, where autograd must not see it.
-        statistics = self.means[index].data, self.variances[index].data
-        gain = self.gains[BLOCKS[index]]
-        return functional.batch_norm(hidden, *statistics, gain, bias[0], training=True, eps=EPSILON)
-
-    def _stored_norm(self, hidden: Tensor, index: int, bias: Tensor) -> Tensor:
-        scale = self.gains[BLOCKS[index]] * (self.variances[index] + EPSILON).rsqrt()
-        pair = torch.stack([bias - self.means[index] * scale, scale.expand_as(bias)])
-        shift, scale = pair.view(2, -1, 1, 1).to(hidden.dtype)
-        return hidden * scale + shift
+            # The running statistics are updated in place, where autograd must not see it.
+            statistics = self.means[index].data, self.variances[index].data
+            affine = self.gains[index].abs(), weights[f"{block}_bias"][0]
+            hidden = functional.batch_norm(hidden, *statistics, *affine, training=True, eps=EPSILON)
+        return self._unit_vectors(hidden, len(x))
 
     def head(self, weights: Weights, features: Tensor) -> Tensor:
         return features @ weights["head_weight"] * self.settings.output_gain
+
+    def _side_by_side(self, x: Tensor) -> Tensor:
+        """Tasks as groups of channels: [examples, tasks × channels, height, width]."""
+        pixels = x.permute(1, 2, 3, 0, 4).flatten(3).to(self.means.dtype) / 255
+        return pixels.permute(0, 3, 1, 2)
+
+    def _unit_vectors(self, hidden: Tensor, tasks: int) -> Tensor:
+        maps = hidden.unflatten(1, (tasks, -1)).permute(1, 0, 3, 4, 2)
+        return functional.normalize(maps.flatten(2).to(self.means.dtype), dim=-1)
+
+
+def _grouped(kernels: Tensor) -> Tensor:
+    """[tasks, outputs, 3, 3, inputs] as one channels-last kernel with a group for each task."""
+    return kernels.flatten(0, 1).permute(0, 3, 1, 2)

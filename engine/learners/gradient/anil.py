@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from torch import Tensor
-
 from engine.learners.gradient.base import GradientLearner
 from engine.learners.gradient.maml import MAML
-from engine.networks.base import Weights, is_head
+from engine.networks.base import Weights
 from engine.tasks.episode import Examples
 
 
 class ANIL(GradientLearner):
-    """Only the head adapts, so the support set goes through the body just once."""
+    """Only the head adapts. The body is still meta-trained, through the head's steps."""
 
     second_order = True
     about = replace(
@@ -31,12 +29,4 @@ class ANIL(GradientLearner):
 
     def path(self, start: Weights, support: Examples, steps: int) -> Iterator[Weights]:
         yield start
-        features, space = self.network.features(start, support.x), self.family.space
-        head = {name: value for name, value in start.items() if is_head(name)}
-
-        def objective(weights: Weights) -> Tensor:
-            outputs = space.restrict(self.network.head(weights, features), support)
-            return space.support_loss(outputs, support)
-
-        for adapted in self.descent(objective, head, support, steps):
-            yield start | adapted
+        yield from self.head_descent(start, support, steps)

@@ -93,7 +93,24 @@ class GradientLearner(Learner):
     def path(self, start: Weights, support: Examples, steps: int) -> Iterator[Weights]:
         """The weights at the start and after each step."""
         yield start
+        if steps and self.network.blank_head:
+            # No gradient passes a head of zeros, so the first step can leave the body out.
+            start, steps = next(self.head_descent(start, support, 1)), steps - 1
+            yield start
         yield from self.descent(self.objective(support), start, support, steps)
+
+    def head_descent(self, start: Weights, support: Examples, steps: int) -> Iterator[Weights]:
+        """Steps on the head alone, for which the support set goes through the body just once."""
+        features, space = self.network.features(start, support.x), self.family.space
+        head = {name: value for name, value in start.items() if is_head(name)}
+
+        def objective(weights: Weights) -> Tensor:
+            outputs = space.restrict(self.network.head(weights, features), support)
+            return space.support_loss(outputs, support)
+
+        # New views, or a later step's gradient for the body would also pass through this head.
+        body = {name: value.view_as(value) for name, value in start.items()}
+        return (body | adapted for adapted in self.descent(objective, head, support, steps))
 
     def descent(
         self, objective: Objective, start: Weights, support: Examples, steps: int
