@@ -14,28 +14,82 @@ GAINS: dict[str, dict[str, float]] = {
     "gp-rbf": {"input_gain": 5.0, "output_gain": 1.0},
 }
 
-SAME_AS_MAML = "It has the same network and the same guarded inner loop as MAML."
+# Each gradient learner's best outer learning rate and inner step size on validation tasks, from
+# the one grid of benchmarks/tuning.py. The families of sines and lines share sinusoid's.
+TUNED: dict[str, dict[str, tuple[float, float]]] = {
+    "sinusoid": {
+        "maml": (0.01, 0.01),
+        "fomaml": (0.01, 0.01),
+        "finetune": (0.01, 0.01),
+        "metasgd": (0.01, 0.01),
+        "anil": (0.01, 0.01),
+        "reptile": (0.01, 0.01),
+    },
+    "gp-rbf": {
+        "maml": (0.01, 0.1),
+        "fomaml": (0.01, 0.1),
+        "finetune": (0.01, 0.1),
+        "metasgd": (0.01, 0.1),
+        "anil": (0.01, 0.1),
+        "reptile": (0.01, 0.1),
+    },
+}
+
+MAML_NOTE = (
+    "Unlike the paper's recipe, it trains with 5 inner steps on support sets of mixed sizes, learns "
+    "a step size for each layer, has SiLU units and 10 extra inputs that adapt like weights, and "
+    "shortens any step that would overshoot."
+)
+RIVAL_NOTE = "It has the same network and guarded inner loop as MAML, and was tuned alike."
 
 
-def gradient_options(family: str) -> dict[str, Any]:
+def gradient_options(family: str, learner: str = "maml") -> dict[str, Any]:
     """The one network and inner loop that all gradient learners of a family share."""
-    return {"network": {"hidden": (40, 40), **GAINS[family]}}
+    rough = family == "gp-rbf"
+    network = {"hidden": (40, 40, 40), "input_gain": 2.0} if rough else {"hidden": (40, 40)}
+    return {"network": GAINS[family] | network, "step_size": _tuned(family, learner)[1]}
 
 
 def gradient_shape(family: str) -> Shape:
+    if family == "gp-rbf":  # these curves take many more points to pin down
+        return Shape(shots=(1, 30), queries=(20, 20))
     return Shape(shots=(1, 10))
 
 
+def gradient_recipe(family: str, learner: str) -> Recipe:
+    shape = gradient_shape(family)
+    train = Train(
+        iterations=4000 if family in ("amplitude", "gp-rbf") else 8000,
+        shape=shape,
+        learning_rate=_tuned(family, learner)[0],
+        clip=1.0,
+        validation_tasks=1000,
+    )
+    tune = Tune(shape=Shape(shots=(1, max(shape.shots[1], 20)), queries=(20, 20), favour_few=True))
+    return Recipe(
+        family=family,
+        learner=learner,
+        options=gradient_options(family, learner),
+        stages=(tune,) if learner == "scratch" else (train, tune),
+        note=MAML_NOTE if learner == "maml" else RIVAL_NOTE,
+    )
+
+
+def _tuned(family: str, learner: str) -> tuple[float, float]:
+    table = TUNED.get(family, TUNED["sinusoid"])
+    return table.get(learner, table["finetune"])
+
+
 def _recipes(family: str) -> Iterator[Recipe]:
-    options, shape = gradient_options(family), gradient_shape(family)
-    stages = (Train(iterations=20_000, shape=shape), Tune())
-    yield Recipe(family=family, learner="maml", options=options, stages=stages)
-    yield Recipe(family=family, learner="fomaml", options=options, stages=stages)
-    yield Recipe(family=family, learner="finetune", options=options, stages=stages)
-    yield Recipe(family=family, learner="scratch", options=options, stages=(Tune(),))
-    few = Shape(shots=(0, 50), queries=(20, 20), favour_few=True)
+    for learner in (*TUNED["sinusoid"], "scratch"):
+        yield gradient_recipe(family, learner)
+    shape = Shape(shots=(0, 50), queries=(24, 24), favour_few=True)
+    train = Train(iterations=30_000, tasks=32, shape=shape, learning_rate=5e-3, clip=1.0)
     yield Recipe(
-        family=family, learner="np", options=GAINS[family], stages=(Train(shape=few, tasks=32),)
+        family=family,
+        learner="np",
+        options=GAINS[family] | {"latents": 32 if family == "gp-rbf" else 8},
+        stages=(train, Tune(tasks=6000, shape=shape.changed(shots=(1, 50)))),
     )
     yield Recipe(family=family, learner="bayes")
 

@@ -1,0 +1,1 @@
+"""Second-order MAML as each peer library would have it written."""

@@ -1,0 +1,75 @@
+"""JAX: the whole meta-step, Adam included, under one jit, with vmap over tasks."""
+
+import os
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import torch
+from jax.example_libraries.optimizers import adam
+from torch import Tensor
+
+from benchmarks.peers.case import LEARNING_RATE, Case
+from engine.networks.conv import EPSILON
+
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # PyTorch shares the GPU
+jax.config.update("jax_default_matmul_precision", "highest")
+
+
+def _perceptron_loss(weights: list[Any], x: Any, y: Any) -> Any:
+    for index in range(0, len(weights), 2):
+        x = (jax.nn.relu(x) if index else x) @ weights[index].T + weights[index + 1]
+    return jnp.mean((x - y) ** 2)
+
+
+def _conv_loss(weights: list[Any], x: Any, y: Any) -> Any:
+    x = x.transpose(0, 2, 3, 1)
+    for index in range(0, len(weights) - 1, 2):
+        x = jax.lax.conv_general_dilated(
+            jax.nn.relu(x) if index else x,
+            weights[index],
+            (1, 1),
+            "SAME",
+            dimension_numbers=("NHWC", "OIHW", "NHWC"),
+        )
+        x = jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "SAME")
+        x = x * (1 + EPSILON) ** -0.5 + weights[index + 1]
+    x = x.reshape(len(x), -1)
+    logits = x / jnp.linalg.norm(x, axis=1, keepdims=True) @ weights[-1].T
+    return -jnp.take_along_axis(jax.nn.log_softmax(logits), y[:, None], 1).mean()
+
+
+class Jax:
+    def __init__(self, case: Case) -> None:
+        device = jax.devices("cpu" if case.batches[0][0].is_cpu else "gpu")[0]
+
+        def placed(tensors: Any) -> list[Any]:
+            return [jax.device_put(t.detach().cpu().numpy(), device) for t in tensors]
+
+        loss = _conv_loss if case.batches[0][0].dim() == 5 else _perceptron_loss
+
+        def query_loss(weights: list[Any], *task: Any) -> Any:
+            for _ in range(case.steps):
+                slopes = jax.grad(loss)(weights, *task[:2])
+                weights = [w - case.step_size * s for w, s in zip(weights, slopes, strict=True)]
+            return loss(weights, *task[2:])
+
+        start, update, self.weights = adam(LEARNING_RATE)
+        self.slope = jax.grad(
+            lambda weights, tasks: jax.vmap(query_loss, (None, 0, 0, 0, 0))(weights, *tasks).mean()
+        )
+        self.step = jax.jit(
+            lambda i, state, tasks: update(i, self.slope(self.weights(state), tasks), state)
+        )
+        self.state = start(placed(case.module.parameters()))
+        self.batches = [placed(tasks) for tasks in case.batches]
+
+    def gradient(self, batch: int) -> list[Tensor]:
+        slopes = jax.jit(self.slope)(self.weights(self.state), self.batches[batch])
+        return [torch.tensor(np.asarray(slope)) for slope in slopes]
+
+    def run(self, steps: int) -> None:
+        for index in range(steps):
+            self.state = self.step(index, self.state, self.batches[index % len(self.batches)])
+        jax.block_until_ready(self.state)

@@ -1,0 +1,44 @@
+"""From random weights to the MAML paper's 5-shot sinusoid error, on the clock.
+
+    python -m benchmarks.time_to_quality
+
+The length of the run is fixed beforehand. Only its last weights meet the test tasks.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+
+from engine.device import hardware
+from engine.evaluation.benchmarks import TASKS, benchmarks
+from engine.evaluation.scoring import Score, score
+from engine.recipes import recipe_for
+from engine.training.loop import Trainer
+
+PAPER_ERROR = 0.35
+ITERATIONS = 300
+
+
+def main() -> None:
+    device, shipped = torch.device("cpu"), recipe_for("sinusoid/maml")
+    stage = shipped.stages[0].changed(iterations=ITERATIONS, validations=0)
+    for seed in range(3):
+        recipe = shipped.changed(stages=(stage,), seed=seed)
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.perf_counter()
+            learner = recipe.build()
+            Trainer(recipe, learner, device, Path(folder) / "run", lambda _: None).run()
+            seconds = time.perf_counter() - began
+        error = Score.of(
+            score(learner, benchmarks(learner.family)[0].episodes(TASKS), device)["mse"]
+        )
+        print(
+            f"seed {seed}: error {error.mean:.3f} ± {error.margin:.3f} (paper {PAPER_ERROR}) "
+            f"after {seconds:.1f} s on {hardware(device)}"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""pretrained/ holds what the recipes say, as good as the cards say, with current results."""
+
+import pytest
+import torch
+
+from engine import FewsightError, load
+from engine.card import CARD, Card
+from engine.evaluation.benchmarks import benchmarks_for
+from engine.evaluation.results import Result, result_path
+from engine.evaluation.scoring import validate
+from engine.paths import SHIPPED
+from engine.recipes import SHIPPED_RECIPES
+
+
+def test_every_recipe_is_shipped_and_nothing_else():
+    folders = {f"{card.parts[-3]}/{card.parts[-2]}" for card in SHIPPED.glob(f"*/*/{CARD}")}
+    assert folders == set(SHIPPED_RECIPES)
+
+
+def test_the_shipped_models_stay_under_40_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 40e6
+
+
+@pytest.mark.parametrize("name", SHIPPED_RECIPES)
+def test_a_card_holds_its_recipe_and_its_result_is_of_these_weights(name):
+    card = Card.read(SHIPPED / name / CARD)
+    result = Result.read(result_path(name, shipped=True))
+    assert card.recipe == SHIPPED_RECIPES[name]
+    assert result.digest == card.digest, f"stale: run `fewsight bench {name} --ship`"
+    measured = {(row.family, row.benchmark) for row in result.rows if row.tasks >= 2000}
+    assert measured == {(b.family.name, b.name) for b in benchmarks_for(card.recipe.tasks())}
+
+
+@pytest.mark.parametrize("name", SHIPPED_RECIPES)
+def test_a_model_meets_the_score_on_its_card(name):
+    model = load(name, device="cpu")
+    try:
+        model.family.fingerprint()
+    except FewsightError as error:
+        pytest.skip(str(error))
+    measured, stated = validate(model.learner, torch.device("cpu")), model.card.validation
+    if name == "sinusoid/maml@paper" and (stated.value is None or stated.value > 100):
+        assert measured.value is None or measured.value > 100  # how far it diverges is chaotic
+    else:
+        assert measured.value == pytest.approx(stated.value, rel=0.03, abs=1e-4)
