@@ -1,6 +1,7 @@
 """Whether some points could have come from a family at all."""
 
 from dataclasses import replace
+from typing import cast
 
 import torch
 from numpy.typing import ArrayLike
@@ -9,6 +10,8 @@ from engine.encoding.values import ValueEncoding
 from engine.learners.baseline.bayes import BayesReference
 from engine.settings import Settings
 from engine.tasks.curves import CurveFamily
+from engine.tasks.gaussian import GaussianFamily
+from engine.tasks.linear import LinearFamily
 
 STEADY_HAND = 0.01  # of the chart's height: a drawn point is never more exact than this
 
@@ -18,6 +21,7 @@ def unlike_family(family: CurveFamily, x: ArrayLike, y: ArrayLike, noise: float)
     if not BayesReference.supports(family):
         return False
     tolerance = max(noise, STEADY_HAND * (family.y_range[1] - family.y_range[0]))
-    reference = BayesReference(replace(family, noise=tolerance), Settings(), torch.Generator())
+    tolerant = cast(LinearFamily | GaussianFamily, replace(family, noise=tolerance))
+    reference = BayesReference(tolerant, Settings(), torch.Generator())
     support = ValueEncoding(family, x, y, torch.device("cpu")).support
     return bool(reference.condition(support, torch.empty(0)).foreign)

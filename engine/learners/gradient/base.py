@@ -48,17 +48,17 @@ class GradientPredictor(Predictor):
 
     def distribution(self, x: Tensor) -> Mixture | None:
         laplace = self.learner.laplace
-        return laplace and laplace.distribution(self, x)
+        return laplace.distribution(self, x) if laplace else None
 
     def samples(self, x: Tensor) -> Tensor | None:
         laplace = self.learner.laplace
-        return laplace and laplace.samples(self, x)
+        return laplace.samples(self, x) if laplace else None
 
 
 class GradientLearner(Learner):
     """Starts from learned weights and descends the support loss."""
 
-    Options = GradientOptions
+    Options: ClassVar[type[Settings]] = GradientOptions
     options: GradientOptions
     second_order: ClassVar[bool] = False
 

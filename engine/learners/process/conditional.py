@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from pydantic import Field
@@ -13,6 +13,7 @@ from engine.distributions import Mixture
 from engine.learners.base import About, MixturePredictor
 from engine.learners.process.base import OnePassLearner, ProcessOptions, noise_level, summary
 from engine.networks.mlp import linear, perceptron
+from engine.settings import Settings
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Episodes, Examples
 
@@ -38,7 +39,7 @@ class ConditionalPredictor(MixturePredictor):
 
 
 class ConditionalProcess(OnePassLearner):
-    Options = ConditionalOptions
+    Options: ClassVar[type[Settings]] = ConditionalOptions
     options: ConditionalOptions
     family: CurveFamily
 

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from pydantic import Field
@@ -16,6 +16,7 @@ from engine.learners.base import SAMPLED_FUNCTIONS, About, MixturePredictor
 from engine.learners.calibration import Calibration
 from engine.learners.process.base import OnePassLearner, ProcessOptions, noise_level, summary
 from engine.networks.mlp import linear, perceptron
+from engine.settings import Settings
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Episodes, Examples
 
@@ -42,7 +43,7 @@ class NPPredictor(MixturePredictor):
 class LatentProcess(OnePassLearner):
     """Encodes the context as a Gaussian over z, and decodes each z as a whole function."""
 
-    Options = NPOptions
+    Options: ClassVar[type[Settings]] = NPOptions
     options: NPOptions
     family: CurveFamily
     prediction_draws = 32
