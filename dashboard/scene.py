@@ -36,22 +36,22 @@ class Scene(Settings):
     TASK_FIELDS: ClassVar = ("family", "shots", "seed", "noise", "task", "sketch", "points")
 
     family: str = "sinusoid"
-    learners: tuple[str, ...] = Field(("maml", "finetune", "np"), max_length=MAX_LEARNERS)
-    shots: int = Field(5, ge=0, le=MAX_SHOTS)
-    steps: int = Field(10, ge=0, le=MAX_STEPS)
-    seed: int = Field(10, ge=0, le=MAX_SEED)
-    noise: float | None = Field(None, ge=0, le=MAX_NOISE)  # None: the family's own
+    learners: tuple[str, ...] = Field(default=("maml", "finetune", "np"), max_length=MAX_LEARNERS)
+    shots: int = Field(default=5, ge=0, le=MAX_SHOTS)
+    steps: int = Field(default=10, ge=0, le=MAX_STEPS)
+    seed: int = Field(default=64, ge=0, le=MAX_SEED)
+    noise: float | None = Field(default=None, ge=0, le=MAX_NOISE)  # None: the family's own
     task: tuple[tuple[str, Number], ...] = ()  # parameters set by hand
     sketch: Points = ()  # a drawn curve that stands in for the task
     truth: bool = True
     points: Points | None = None  # None: sampled from the curve
-    step: int | None = Field(None, ge=0, le=MAX_STEPS)  # the scrubber; None: at the end
+    step: int | None = Field(default=None, ge=0, le=MAX_STEPS)  # the scrubber; None: at the end
     bands: tuple[int, ...] = (95,)
     observed: bool = True  # bands of a new observation, or else of the function
     samples: bool = False
     panels: bool = False
     suggest: bool = False  # mark where to measure next
-    guide: str | None = Field(None, max_length=100)  # the learner that chooses that place
+    guide: str | None = Field(default=None, max_length=100)  # the learner that chooses that place
 
     @field_validator("family")
     @classmethod

@@ -80,14 +80,14 @@ def headline(question: Question, errors: dict[Series, float | None], step: int) 
         return f"{given}, the error of {best.title} from {target} is {score_text(least)}."
     if most <= CLOSE * least or most < 1e-4:
         return f"{given}, the learners have about the same error from {target}."
+    second, error = ranked[1]
+    lead, whose = f"{best.title} comes", "its"
+    if error <= CLOSE * least:
+        lead, whose = f"{best.title} and {second.title} come", "their"
     ratio = most / max(least, 1e-12)
-    if score_text(most) == "diverged":
-        rest = f"{worst.title} diverges"
-    elif ratio >= 1000:
-        rest = f"{worst.title} has over 1,000 times its error"
-    else:
-        rest = f"{worst.title} has {ratio:.{int(ratio < 10)}f} times its error"
-    return f"{given}, {best.title} comes closest to {target}; {rest}."
+    times = "over 1,000" if ratio >= 1000 else f"{ratio:.{int(ratio < 10)}f}"
+    rest = "diverges" if score_text(most) == "diverged" else f"has {times} times {whose} error"
+    return f"{given}, {lead} closest to {target}; {worst.title} {rest}."
 
 
 def _ranked(errors: dict[Series, float | None]) -> list[tuple[Series, float]]:

@@ -184,7 +184,7 @@ def _labels(question: Question, shown: dict[Series, Answer], view: View) -> Trac
     ends = [(answer.mean[-1], series.title, series.colour) for series, answer in shown.items()]
     if question.truth is not None and not np.isnan(question.truth[-1]):
         ends.append((question.truth[-1], "True curve", NEUTRAL))
-    ends = sorted((float(np.nan_to_num(y)), *rest) for y, *rest in ends)
+    ends = sorted((float(np.nan_to_num(y)), title, colour) for y, title, colour in ends)
     low, high = view.y_range
     gap = LABEL_GAP * (high - low)
     room = gap * np.arange(len(ends))
@@ -233,8 +233,11 @@ def _layout(question: Question, groups: list[list[Series]], view: View) -> dict[
         if len(groups) > 1:
             result["annotations"].append(panel_title(index, group[0].title, group[0].colour))
     if len(groups) == 1:
-        margin = {"l": 34, "r": LABEL_WIDTH, "t": 6, "b": 24}
-        note = {"text": "outside the training range", "font": {"color": NEUTRAL, "size": 11}}
+        margin = {"l": 34, "r": LABEL_WIDTH, "t": 10, "b": 24}
+        note: dict[str, Any] = {
+            "text": "outside the training range",
+            "font": {"color": NEUTRAL, "size": 11},
+        }
         note |= {"x": left, "y": 0.01, "yref": "paper", "textangle": -90, "showarrow": False}
         result["annotations"].append(note | {"xanchor": "left", "yanchor": "bottom"})
         # A phone has no room for labels; the scores below the chart name the colours.

@@ -76,6 +76,8 @@ export async function render({ parentElement, data, setStateValue }) {
 }
 
 export async function remove({ parentElement }) {
+  // When updates come close together, Streamlit also cleans up after one that is still on the page.
+  if (parentElement.isConnected || !mounted.has(parentElement)) return;
   const { channel, ready } = mounted.get(parentElement);
   mounted.delete(parentElement);
   channel.close();

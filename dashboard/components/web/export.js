@@ -24,8 +24,9 @@ function saveImage(chart, filename, format) {
   Object.assign(layout, {
     paper_bgcolor: background,
     plot_bgcolor: background,
+    font: { ...layout.font, family: "Helvetica, Arial, sans-serif" }, // the page's font stays behind
     showlegend: true,
-    legend: { orientation: "h", x: 0.5, xanchor: "center", yref: "container", y: 0.99 },
+    legend: { orientation: "h", x: 0.5, xanchor: "center", y: 0.99, yanchor: "top", yref: "container" },
     margin: { ...layout.margin, t: layout.margin.t + LEGEND_HEIGHT },
   });
   const scale = format === "png" ? 2 : 1;

@@ -26,6 +26,7 @@ def test_the_bayes_reference_is_not_ranked_against_learners():
 
 def test_a_near_tie_names_no_winner():
     assert "about the same error" in headline(maml=0.10, np=0.11)
+    assert "MAML and Neural Process come closest" in headline(maml=0.10, np=0.11, finetune=1.0)
 
 
 def test_a_learner_that_diverged_is_last():
