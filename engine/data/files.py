@@ -1,6 +1,7 @@
 """One view of the files in folders and archives. Nothing is unpacked to a path that it names."""
 
 import io
+import os
 import tarfile
 import zipfile
 import zlib
@@ -51,6 +52,7 @@ class Spool:
 
 def walk(source: Path, spool: Spool) -> Iterator[File]:
     """The images, CSV and Parquet files at `source`, those inside archives included."""
+    source = Path(os.path.expanduser(source))  # noqa: PTH111  (Path's own raises on "~nobody")
     if not source.exists():
         raise FewsightError(f"{source} does not exist.")
     source = source.absolute()

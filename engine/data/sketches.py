@@ -20,7 +20,16 @@ _SHEET = 168
 
 def draw_sketches(sketches: Iterable[Sketch]) -> np.ndarray:
     """Centre, scale and stroke each sketch: uint8 [sketches, 28, 28, 1]."""
-    return prepare([_draw(_strokes(sketch)) for sketch in sketches], "omniglot")
+    return prepare([_draw(sketch) for sketch in sketches], "omniglot")
+
+
+def centred(sketch: Sketch, side: float, fill: float) -> list[np.ndarray]:
+    """The strokes in the middle of a square of that `side`, spanning the share `fill` of it."""
+    strokes = _strokes(sketch)
+    points = np.concatenate(strokes)
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    scale = fill * side / (np.ptp(points, axis=0).max() or 1)
+    return [(stroke - centre) * scale + side / 2 for stroke in strokes]
 
 
 def _strokes(sketch: Sketch) -> list[np.ndarray]:
@@ -37,14 +46,11 @@ def _strokes(sketch: Sketch) -> list[np.ndarray]:
     return strokes
 
 
-def _draw(strokes: list[np.ndarray]) -> Image.Image:
-    points = np.concatenate(strokes)
-    centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    scale = _EXTENT * _SHEET / (np.ptp(points, axis=0).max() or 1)
+def _draw(sketch: Sketch) -> Image.Image:
     sheet = Image.new("L", (_SHEET, _SHEET))
     pen, width = ImageDraw.Draw(sheet), round(_PEN * _SHEET)
-    for stroke in strokes:
-        path = [(x, y) for x, y in ((stroke - centre) * scale + _SHEET / 2).tolist()]
+    for stroke in centred(sketch, _SHEET, _EXTENT):
+        path = [(x, y) for x, y in stroke.tolist()]
         pen.line(path, fill=255, width=width)
         for point in path:  # rounds the joints and the ends, and makes a tap a dot
             pen.circle(point, (width - 1) / 2, fill=255)

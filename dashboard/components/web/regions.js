@@ -1,0 +1,111 @@
+// A square panel of decision regions for each learner. It stands in for a Chart under a PointEditor.
+
+import { named } from "./classes.js";
+import { html } from "./dom.js";
+import { values } from "./export.js";
+
+const FAINTEST = 0.04;
+const STRONGEST = 0.46;
+
+const bytes = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+
+export class Regions {
+  element = html("div", { class: "fs-panels" });
+  #panels = [];
+  #cells = html("canvas");
+
+  constructor() {
+    this.observer = new ResizeObserver(() => this.scene && this.draw(this.scene, this.frame));
+    this.observer.observe(this.element);
+  }
+
+  draw(scene, frame) {
+    Object.assign(this, { scene, frame });
+    if (this.#panels.length !== scene.learners.length) this.#build(scene.learners.length);
+    scene.learners.forEach((learner, index) => {
+      const { caption, canvas } = this.#panels[index];
+      const map = learner.maps[learner.frames[frame]];
+      caption.replaceChildren(named(learner), html("data", {}, map?.score ?? ""));
+      canvas.setAttribute("aria-label", `Decision regions of ${learner.title}`);
+      this.#paint(canvas, map, learner.colour);
+    });
+    this.element.dispatchEvent(new CustomEvent("painted", { bubbles: true }));
+  }
+
+  panels() {
+    const origin = this.element.getBoundingClientRect();
+    return this.#panels.map(({ canvas }) => {
+      const { x, y, width, height } = canvas.getBoundingClientRect();
+      const [left, top] = [x - origin.x, y - origin.y];
+      const [low, high] = this.scene.range;
+      const scale = width / (high - low);
+      const toPixel = ([u, v]) => [left + (u - low) * scale, top + (high - v) * scale];
+      const toData = ([u, v]) => [low + (u - left) / scale, high - (v - top) / scale];
+      return { left, top, width, height, toPixel, toData };
+    });
+  }
+
+  destroy() {
+    this.observer.disconnect();
+  }
+
+  #build(count) {
+    this.#panels = Array.from({ length: count }, () => ({
+      caption: html("figcaption"),
+      canvas: html("canvas", { role: "img" }),
+    }));
+    this.element.style.setProperty("--columns", count <= 4 ? count : Math.ceil(count / 2));
+    this.element.style.setProperty("--rows", count <= 4 ? 1 : 2);
+    this.element.replaceChildren(...this.#panels.map(({ caption, canvas }) => html("figure", {}, caption, canvas)));
+  }
+
+  #paint(canvas, map, colour) {
+    const { range, classes, tests } = this.scene;
+    const [low, high] = range;
+    const pixels = Math.round(canvas.clientWidth * devicePixelRatio);
+    if (canvas.width !== pixels || canvas.height !== pixels) canvas.width = canvas.height = pixels;
+    const pen = canvas.getContext("2d");
+    const scale = pixels / (high - low);
+    const pixel = devicePixelRatio / scale;
+    pen.reset();
+    pen.setTransform(scale, 0, 0, -scale, -low * scale, high * scale);
+    if (map) this.#shade(pen, map);
+    for (const [x, y, label] of tests) {
+      pen.fillStyle = classes[label].colour;
+      pen.beginPath();
+      pen.arc(x, y, 2.2 * pixel, 0, 2 * Math.PI);
+      pen.fill();
+    }
+    if (!map) return;
+    strokeSegments(pen, map.sampled, colour, 0.75, 1.2 * pixel);
+    strokeSegments(pen, map.boundary, getComputedStyle(canvas).color, 0.6, 1.3 * pixel);
+  }
+
+  /** One pixel for each node of the grid, which the browser stretches smoothly over the panel. */
+  #shade(pen, map) {
+    const [winner, confidence] = [bytes(map.winner), bytes(map.confidence)];
+    const side = Math.sqrt(winner.length);
+    const colours = this.scene.classes.map(({ colour }) => channels(colour));
+    const image = new ImageData(side, side);
+    winner.forEach((label, node) => {
+      image.data.set(colours[label], 4 * node);
+      image.data[4 * node + 3] = 255 * FAINTEST + (STRONGEST - FAINTEST) * confidence[node];
+    });
+    this.#cells.width = this.#cells.height = side;
+    this.#cells.getContext("2d").putImageData(image, 0, 0);
+    const [low, high] = this.scene.range;
+    pen.drawImage(this.#cells, 0.5, 0.5, side - 1, side - 1, low, low, high - low, high - low);
+  }
+}
+
+function strokeSegments(pen, packed, strokeStyle, globalAlpha, lineWidth) {
+  const ends = values(packed);
+  Object.assign(pen, { strokeStyle, globalAlpha, lineWidth, lineCap: "round" });
+  pen.beginPath();
+  for (let i = 0; i < ends.length; i += 4) {
+    pen.moveTo(ends[i], ends[i + 1]);
+    pen.lineTo(ends[i + 2], ends[i + 3]);
+  }
+  pen.stroke();
+}

@@ -1,0 +1,111 @@
+"""Decision regions of several learners, for web/plane.js."""
+
+from base64 import b64encode
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dashboard.figures.classify import common
+from dashboard.figures.series import Series
+from dashboard.figures.style import packed
+from engine.encoding.labels import ClassPrediction
+from engine.evaluation.classifying import Labelled, accuracy, can_learn, follow
+from engine.evaluation.regions import NODES, grid, regions, zero_contours
+from engine.model import Model
+from engine.tasks.plane import PlaneFamily
+
+MOST_CLASSES = 10
+SAMPLED_BOUNDARIES = 12
+
+
+@dataclass(frozen=True)
+class Scene:
+    family: PlaneFamily
+    support: Labelled
+    tests: Labelled | None  # new points of the same task; without them the support is scored
+    steps: int
+
+
+def picture(scene: Scene, models: dict[Series, Model], only: int | None = None) -> dict[str, Any]:
+    """Every step; or step `only` alone, which is all that a drag needs."""
+    shown = list(range(scene.steps + 1)) if only is None else [only]
+    scored = scene.tests or scene.support
+    x = np.concatenate([grid(scene.family.x_range), scored.x])
+    learners, accuracies, sampling = [], {}, []
+    for series, model in models.items():
+        ready = can_learn(model, scene.support.labels)
+        answers = list(follow(model, scene.support, x, scene.steps, only)) if ready else []
+        scores = [accuracy(a.probabilities[NODES:], a.classes, scored.labels) for a in answers]
+        maps = [_map(scene, *pair) for pair in zip(answers, scores, strict=True)]
+        frames = common.held(range(len(maps) or 1), len(shown))
+        learners.append(common.legend(series) | {"maps": maps, "frames": frames})
+        if ready:
+            accuracies[series] = common.held(scores, len(shown))
+        if ready and answers[-1].samples is not None:
+            sampling.append(series.title)
+    data = {
+        "range": scene.family.x_range,
+        "classes": class_marks(scene.family),
+        "tests": as_rows(scene.tests) if scene.tests else [],
+        "learners": learners,
+        "headlines": [
+            _headline(scene, {series: row[frame] for series, row in accuracies.items()}, step)
+            for frame, step in enumerate(shown)
+        ],
+        "measure": f"Accuracy on {'the test points' if scene.tests else 'your points'}, by step",
+        "legend": _legend(scene, sampling),
+    }
+    if only is None:
+        data |= {"steps": shown, "accuracy": common.accuracy_figure(accuracies, scene.steps)}
+    return data
+
+
+def class_marks(family: PlaneFamily) -> list[dict[str, str]]:
+    if not family.labels:
+        return common.class_marks(MOST_CLASSES)
+    marks = zip(common.class_marks(2), "−+", family.labels, strict=True)
+    return [mark | {"letter": sign, "name": name} for mark, sign, name in marks]
+
+
+def as_rows(points: Labelled) -> list[list[float]]:
+    """[x, y, label] for each point."""
+    return np.c_[points.x.astype(float).round(3), points.labels].tolist()
+
+
+def _map(scene: Scene, answer: ClassPrediction, score: float) -> dict[str, Any]:
+    span = scene.family.x_range
+    found = regions(answer.probabilities[:NODES], span)
+    sampled = np.empty(0)
+    if answer.samples is not None:
+        sampled = zero_contours(answer.samples[:SAMPLED_BOUNDARIES, :NODES, -1] - 0.5, span)
+    return {
+        "winner": _bytes(answer.classes[found.winner]),
+        "confidence": _bytes(255 * found.confidence),
+        "boundary": packed(found.boundary),
+        "sampled": packed(sampled),
+        "score": common.percent(score),
+    }
+
+
+def _bytes(values: np.ndarray) -> str:
+    return b64encode(values.astype(np.uint8).tobytes()).decode()
+
+
+def _headline(scene: Scene, scores: dict[Series, float], step: int) -> str:
+    labels = scene.support.labels
+    if not scores:
+        wanted = "a point" if scene.family.labels else "points of two or more classes"
+        return f"Choose a class, then click a panel to place {wanted}."
+    scored = common.counted(len(scene.tests.labels), "test point") if scene.tests else "them"
+    given = common.counted(len(labels), "point")
+    return common.verdict(scores, step, given, scored if step or scene.tests else "the points")
+
+
+def _legend(scene: Scene, sampling: list[str]) -> str:
+    parts = ["The colour is a learner's answer; the deeper it is, the surer the learner."]
+    if scene.tests:
+        parts.append("Small dots are test points from the sampled task, which no learner sees.")
+    if sampling:
+        parts.append(f"Thin lines are boundaries that {common.listing(sampling)} finds plausible.")
+    return " ".join(parts)

@@ -1,0 +1,84 @@
+"""One classification task, followed step by step."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from engine import data
+from engine.encoding.labels import ClassPrediction
+from engine.model import Model
+from engine.tasks.episode import Examples, Shape
+from engine.tasks.family import stream
+from engine.tasks.images import ImageFamily
+from engine.tasks.plane import PlaneFamily
+
+TIE = 1e-6  # probabilities this close are equal but for rounding
+UNDECIDED = -1
+
+
+class Labelled(NamedTuple):
+    x: np.ndarray  # [examples, ...]
+    labels: np.ndarray  # [examples]: whole numbers
+
+
+@dataclass(frozen=True)
+class Task:
+    support: Labelled
+    query: Labelled
+    names: tuple[str, ...] = ()  # of the class behind each label, where classes have names
+
+
+def plane_task(family: PlaneFamily, shape: Shape, seed: int) -> Task:
+    episodes = family.episodes(1, shape, stream("scene", family.name, seed), "test")
+    return Task(_by_label(episodes.support), _by_label(episodes.query))
+
+
+def image_task(family: ImageFamily, source: data.Split, shape: Shape, seed: int) -> Task:
+    episodes = family.episodes_from(source, 1, shape, stream("scene", family.name, seed))
+    names = tuple(source.names[id % len(source.names)] for id in episodes.task[0].tolist())
+    return Task(_by_label(episodes.support), _by_label(episodes.query), names)
+
+
+def can_learn(model: Model, labels: np.ndarray) -> bool:
+    """One class is enough only where the classes mean the same in every task."""
+    return len(set(labels.tolist())) >= (1 if getattr(model.family, "labels", ()) else 2)
+
+
+def follow(
+    model: Model, support: Labelled, x: np.ndarray, steps: int, only: int | None = None
+) -> Iterator[ClassPrediction]:
+    """The prediction at `x` before adapting and after each step, or at step `only` alone.
+
+    A learner that needs fewer steps, such as a single pass, gives fewer predictions.
+    """
+    trace = model.trace(support.x, support.labels, steps)
+    for adapted in trace if only is None else deque(islice(trace, only + 1), maxlen=1):
+        yield adapted.predict(x)
+
+
+def choices(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each row's likeliest class, or UNDECIDED where several tie."""
+    return np.where(
+        _likeliest(probabilities).sum(1) == 1, classes[probabilities.argmax(1)], UNDECIDED
+    )
+
+
+def accuracy(probabilities: np.ndarray, classes: np.ndarray, labels: np.ndarray) -> float:
+    """Tied classes share the credit, as in the benchmarks."""
+    best = _likeliest(probabilities)
+    right = (best & (classes == labels[:, None])).sum(1)
+    return float((right / best.sum(1).clip(min=1)).mean())
+
+
+def _likeliest(probabilities: np.ndarray) -> np.ndarray:
+    return probabilities >= probabilities.max(1, keepdims=True) - TIE
+
+
+def _by_label(examples: Examples) -> Labelled:
+    x, y = (part[0][examples.mask[0]].numpy() for part in (examples.x, examples.y))
+    order = np.argsort(y.argmax(1), kind="stable")
+    return Labelled(x[order], y.argmax(1)[order])

@@ -1,0 +1,185 @@
+import json
+import shutil
+from base64 import b64decode
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import engine
+from dashboard import models
+from dashboard.figures.classify.common import verdict
+from dashboard.figures.series import Series
+from dashboard.views.classify import getting_data, sketch
+from engine import data
+from engine.errors import FewsightError
+from engine.evaluation.classifying import image_task
+from engine.evaluation.regions import grid
+from engine.model import Model
+from engine.paths import SHIPPED
+from engine.tasks.episode import Shape
+from engine.tasks.images import OMNIGLOT
+
+POINTS = [[-3, 1, 2], [3, 2, 7], [0, -3, 9]]
+
+
+@pytest.fixture(autouse=True)
+def fresh_cards():
+    models.cards.clear()
+    yield
+    models.cards.clear()
+
+
+def visit(**link):
+    script = "from dashboard.views.classify import show; show()"
+    app = AppTest.from_string(script, default_timeout=120)
+    app.query_params.update(link)
+    return app.run()
+
+
+def painted(app):
+    assert not app.exception
+    (component,) = app.get("bidi_component")
+    return json.loads(component.proto.json)["data"]
+
+
+def post(app, view, **message):
+    app.session_state[f"classify-{view}"] = {"envelope": {"id": str(message), "message": message}}
+    return painted(app.run())
+
+
+def test_the_regions_are_the_engines_answers_in_the_viewers_classes(home):
+    app = visit()
+    picture = post(app, "plane", points=POINTS, tested=False)
+    x, labels = np.array(POINTS)[:, :2], np.array(POINTS)[:, 2]
+    expected = engine.load("clusters/maml").adapt(x, labels, steps=10).predict(grid((-5, 5)))
+    maps = picture["learners"][0]["maps"]
+    assert np.mean(list(b64decode(maps[-1]["winner"])) == expected.labels) > 0.999
+    assert picture["tests"] == []
+    assert go.Figure(picture["accuracy"]).data[1].y[0] == pytest.approx(1 / 3)
+
+    dragging = post(app, "plane", points=POINTS, tested=False, live=True, step=2)
+    assert dragging["learners"][0]["maps"] == [maps[2]]
+
+
+@pytest.mark.parametrize("points", [[[0, 0, 10]], [[0, "x", 1]], [[0, 0, 1]] * 201])
+def test_bad_points_are_refused_and_the_old_ones_kept(points, home):
+    app = visit()
+    post(app, "plane", points=POINTS)
+    assert post(app, "plane", points=points)["points"] == POINTS
+    assert "points" in app.toast[0].value
+
+
+@pytest.mark.parametrize("points", [[], POINTS[:1]])
+def test_fewer_than_two_classes_ask_for_more(points, home):
+    assert "two or more classes" in post(visit(), "plane", points=points)["headlines"][-1]
+
+
+def test_one_point_inside_a_circle_leaves_platipus_with_several_boundaries(home):
+    picture = painted(visit(model="circles/platipus"))
+    assert [label for *_, label in picture["points"]] == [1]
+    sampled = {each["title"]: each["maps"][-1]["sampled"]["bdata"] for each in picture["learners"]}
+    assert sampled["PLATIPUS"] and not sampled["MAML"]
+
+
+def test_a_link_opens_a_users_model_beside_the_shipped_ones(home):
+    mine = shutil.copytree(SHIPPED / "clusters/maml", home / "models/clusters/maml@mine")
+    card = json.loads((mine / "card.json").read_text())
+    card["recipe"]["variant"] = "mine"
+    (mine / "card.json").write_text(json.dumps(card))
+    learners = painted(visit(model="clusters/maml@mine"))["learners"]
+    assert [each["title"] for each in learners[:2]] == ["MAML (mine)", "MAML"]
+    app = visit(model=str(mine))
+    assert "no classifier called" in app.warning[0].value
+    assert painted(app)["learners"][0]["title"] == "MAML"
+
+
+def test_a_new_query_does_not_adapt_again_but_a_new_symbol_does(home, monkeypatch):
+    app = visit(view="Sketch")
+    opening = painted(app)
+    assert opening["seen"] and len(opening["scene"]["symbols"]) == 5
+    calls, adapt = [], Model.adapt
+    monkeypatch.setattr(Model, "adapt", lambda *given: calls.append(1) or adapt(*given))
+
+    scene = opening["scene"] | {"query": opening["scene"]["symbols"][3][0]}
+    answers = {
+        each["title"]: each["shares"] for each in post(app, "sketch", scene=scene)["learners"]
+    }
+    assert [share["best"] for share in answers["ProtoNet"]] == [False, False, False, True, False]
+    assert not calls
+
+    scene["symbols"][0] = [[]]
+    learners = post(app, "sketch", scene=scene)["learners"]
+    assert len(calls) == len(learners)
+    assert learners[0]["shares"][0]["text"] == "–"
+    assert sum(share["share"] for share in learners[0]["shares"]) == pytest.approx(1)
+
+
+def test_sketches_can_be_invented_and_copied_without_a_pointer(home):
+    app = visit(view="Sketch")
+    app.multiselect[0].set_value(["omniglot/protonet"])
+    blank = {"symbols": [[[]], [[]], [[]]]}
+    assert post(app, "sketch", scene=blank)["headline"] == "Draw at least two symbols."
+    post(app, "sketch", scene=blank, write=1)
+    assert "Draw that symbol first" in app.toast[0].value
+    invented = sketch.Pads(**post(app, "sketch", scene=blank, invent=True)["scene"])
+    assert len({*invented.symbols, (invented.query,), ((),)}) == 5
+
+
+def test_without_data_an_episode_is_synthetic_and_shows_the_engines_answers(home):
+    app = visit(view="Episodes")
+    picture = painted(app)
+    assert picture["source"].startswith("Synthetic")
+    task = image_task(OMNIGLOT, data.invented_alphabets(), Shape.fixed(1, 4, 5), seed=0)
+    labels = engine.load("omniglot/maml").adapt(*task.support, steps=5).predict(task.query.x).labels
+    maml = picture["learners"][0]
+    assert [label for label, _ in maml["answers"][-1]] == labels.tolist()
+    assert go.Figure(picture["accuracy"]).data[1].y[-1] == np.mean(labels == task.query.labels)
+    assert len(go.Figure(maml["embedding"]).frames) == 6
+
+
+@pytest.mark.parametrize("name", data.DATA_SETS)
+def test_an_episode_of_a_real_data_set_comes_from_its_test_classes(name):
+    if not data.available(name):
+        pytest.skip(f"needs the data set: {data.DATA_SETS[name].command}")
+    app = AppTest.from_string("from dashboard.views.classify import episodes; episodes.show()")
+    app.session_state["classify-episodes-family"] = name
+    app.session_state[f"classify-episodes-{name}"] = [f"{name}/protonet"]
+    picture = painted(app.run(timeout=60))
+    held_out = {
+        label.split("/")[0].replace("_", " ") for label in data.open_split(name, "test").names
+    }
+    assert {each["name"].split(",")[0] for each in picture["classes"]} <= held_out
+    assert picture["source"].startswith("Test classes")
+
+
+def test_only_a_viewer_on_this_machine_is_offered_the_download_and_the_import(home, monkeypatch):
+    def cut(progress):
+        progress("Downloading", 0.5)
+        raise FewsightError("the connection was cut")
+
+    monkeypatch.setattr(getting_data, "download_omniglot", cut)
+    app = visit(view="Episodes")
+    assert "was cut" in app.main.button[0].click().run().error[0].value
+    app.text_input[0].set_value(str(home / "nowhere"))
+    assert "does not exist" in app.main.button[1].click().run().error[0].value
+
+    monkeypatch.setattr("dashboard.access.open_to_others", lambda: True)
+    app.main.button[0].click().run()
+    assert not (app.main.button or app.text_input or app.error)
+    assert "fewsight data download omniglot" in app.main.markdown[0].value
+    assert painted(app)["source"].startswith("Synthetic")
+
+
+@pytest.mark.parametrize(
+    ("scores", "step", "sentence"),
+    [
+        ((0.9, 0.5, 0.7), 1, "From X and 1 step, MAML gets 90% of Y right; Fine-tuning gets 50%."),
+        ((0.2, 0.2, 0.2), 0, "Before adapting, every learner gets 20% of Y right."),
+        ((0.5,), 2, "From X and 2 steps, MAML gets 50% of Y right."),
+    ],
+)
+def test_the_headline_states_the_scores(scores, step, sentence):
+    learners = map(Series.of, ("maml", "finetune", "protonet"))
+    assert verdict(dict(zip(learners, scores, strict=False)), step, "X", "Y") == sentence
