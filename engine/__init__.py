@@ -1,14 +1,17 @@
 """Fewsight's engine: task families, meta-learners, training and evaluation."""
 
+from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING
 
 from engine.errors import FewsightError
 
 if TYPE_CHECKING:
+    from engine.fitting.fit import Fit
     from engine.model import Model
+    from engine.tables.table import Source
 
-__all__ = ["FewsightError", "load"]
+__all__ = ["FewsightError", "fit", "load"]
 
 
 def load(name: str | PathLike[str], *, device: str | None = None) -> "Model":
@@ -17,3 +20,30 @@ def load(name: str | PathLike[str], *, device: str | None = None) -> "Model":
     from engine.model import Model
 
     return Model.load(name, device=device)
+
+
+def fit(
+    table: "Source",
+    *,
+    task: str | None = None,
+    x: str | Sequence[str] = (),
+    y: str | None = None,
+    wide: bool | None = None,
+    shots: int = 3,
+    forecast: bool = False,
+    effort: float = 1.0,
+    seed: int = 0,
+    decimal: str | None = None,
+    dates: str | None = None,
+    sheet: str | None = None,
+) -> "Fit":
+    """Compare methods on a file or data frame of related series, as `fewsight fit` does."""
+    from engine.fitting.collection import read_collection
+    from engine.fitting.fit import fit_collection
+    from engine.fitting.plan import Plan
+    from engine.tables import Conventions
+
+    plan = Plan.checked({"shots": shots, "forecast": forecast, "effort": effort, "seed": seed})
+    conventions = Conventions.checked({"decimal": decimal, "dates": dates, "sheet": sheet})
+    inputs = [x] if isinstance(x, str) else x
+    return fit_collection(read_collection(table, conventions, task, inputs, y, wide), plan)

@@ -7,6 +7,7 @@ from typer.core import TyperGroup
 
 from engine.commands.bench import bench
 from engine.commands.data import app as data
+from engine.commands.fit import fit
 from engine.commands.models import models
 from engine.commands.predict import predict
 from engine.commands.train import train
@@ -23,6 +24,6 @@ class _Commands(TyperGroup):
 
 
 app = typer.Typer(cls=_Commands, add_completion=False, pretty_exceptions_enable=False)
-for command in (models, predict, train, bench):
+for command in (models, fit, predict, train, bench):
     app.command()(command)
 app.add_typer(data, name="data")

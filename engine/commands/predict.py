@@ -1,28 +1,33 @@
 """`fewsight predict`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from engine.commands.terminal import Device
+from engine.commands.terminal import Dates, Decimal, Device, Sheet
 
 
 def predict(
     model: Annotated[str, typer.Argument(help="family/learner, or a model's folder.")],
-    support: Annotated[Path, typer.Option(help="A table of x and y, or a folder per class.")],
-    query: Annotated[Path, typer.Option(help="A table of x, or images.")],
+    support: Annotated[
+        Path, typer.Option(help="A table of inputs and targets, or a folder per class.")
+    ],
+    query: Annotated[Path, typer.Option(help="A table of inputs, or images.")],
     steps: Annotated[int | None, typer.Option(help="Adaptation steps.")] = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+    sheet: Sheet = None,
     device: Device = None,
 ) -> None:
     """Adapt a model to a few examples, and print its predictions as CSV."""
     from engine import load
     from engine.encoding import ENCODINGS
-    from engine.tables import as_csv
+    from engine.tables import Conventions, as_csv
 
+    conventions = Conventions.checked({"decimal": decimal, "dates": dates, "sheet": sheet})
     loaded = load(model, device=device)
     encoding = ENCODINGS[loaded.family.kind]
-    adapted = loaded.adapt(*encoding.read_support(loaded.family, support), steps)
-    table = adapted.encoding.answer_file(adapted.predict, query)
-    sys.stdout.write(as_csv(table))
+    adapted = loaded.adapt(*encoding.read_support(loaded.family, support, conventions), steps)
+    table = adapted.encoding.answer_file(adapted.predict, query, conventions)
+    typer.echo(as_csv(table).encode(), nl=False)  # UTF-8 whatever the terminal's encoding

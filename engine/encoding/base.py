@@ -16,6 +16,8 @@ from engine.tasks.family import Family
 if TYPE_CHECKING:
     import pandas as pd
 
+    from engine.tables import Conventions
+
 MOST_SUPPORT = 1000
 LARGEST_VALUE = 1e6  # float32 cannot square much more than this and sum it
 
@@ -34,11 +36,15 @@ class Encoding(ABC):
 
     @classmethod
     @abstractmethod
-    def read_support(cls, family: Family, path: Path) -> tuple[Any, Any]:
+    def read_support(
+        cls, family: Family, path: Path, conventions: "Conventions"
+    ) -> tuple[Any, Any]:
         """The inputs and targets in a user's file or folder."""
 
     @abstractmethod
-    def answer_file(self, predict: Callable[[Any], Any], path: Path) -> "pd.DataFrame":
+    def answer_file(
+        self, predict: Callable[[Any], Any], path: Path, conventions: "Conventions"
+    ) -> "pd.DataFrame":
         """A row of predictions for each query in a user's file or folder."""
 
 
@@ -49,7 +55,7 @@ def check_sizes(inputs: int, targets: int) -> None:
         raise FewsightError(f"The support set has {inputs} examples; the limit is {MOST_SUPPORT}.")
 
 
-def numbers(values: Any, name: str, columns: int) -> np.ndarray:
+def numbers(values: Any, name: str, columns: int, largest: float = LARGEST_VALUE) -> np.ndarray:
     """Finite numbers as [rows, columns]. With one column, a flat list or a scalar will do."""
     try:
         array = np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan)
@@ -62,6 +68,6 @@ def numbers(values: Any, name: str, columns: int) -> np.ndarray:
         raise FewsightError(f"{name} must have {wanted} per example; its shape is {array.shape}.")
     if len(rows := np.nonzero(~np.isfinite(array))[0]):
         raise FewsightError(f"{name} has a missing, NaN or infinite value at index {rows[0]}.")
-    if len(rows := np.nonzero(np.abs(array) > LARGEST_VALUE)[0]):
-        raise FewsightError(f"{name} has a value beyond ±{LARGEST_VALUE:,.0f} at index {rows[0]}.")
+    if len(rows := np.nonzero(np.abs(array) > largest)[0]):
+        raise FewsightError(f"{name} has a value beyond ±{largest:,.0f} at index {rows[0]}.")
     return array

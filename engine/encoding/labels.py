@@ -24,6 +24,8 @@ from engine.tasks.images import ImageFamily
 if TYPE_CHECKING:
     import pandas as pd
 
+    from engine.tables import Conventions
+
 MOST_IMAGES = 400  # adapting keeps every support image's activations
 COORDINATES = ("x1", "x2")
 
@@ -63,16 +65,20 @@ class PointEncoding(LabelEncoding):
         return torch.from_numpy(numbers(x, name, 2).astype(np.float32, order="C"))
 
     @classmethod
-    def read_support(cls, family: Family, path: Path) -> tuple[np.ndarray, list[str]]:
+    def read_support(
+        cls, family: Family, path: Path, conventions: "Conventions"
+    ) -> tuple[np.ndarray, list[str]]:
         from engine.tables import read_numbers  # pandas is slow to import, and only files need it
 
-        table = read_numbers(path, COORDINATES, texts=("label",))
+        table = read_numbers(path, COORDINATES, texts=("label",), conventions=conventions)
         return table[list(COORDINATES)].to_numpy(), table["label"].tolist()
 
-    def answer_file(self, predict: Callable[[Any], Any], path: Path) -> "pd.DataFrame":
+    def answer_file(
+        self, predict: Callable[[Any], Any], path: Path, conventions: "Conventions"
+    ) -> "pd.DataFrame":
         from engine.tables import read_numbers
 
-        table = read_numbers(path, COORDINATES)
+        table = read_numbers(path, COORDINATES, conventions=conventions)
         return table.assign(**_columns(predict(table.to_numpy())))
 
 
@@ -94,19 +100,21 @@ class ImageEncoding(LabelEncoding):
         return super().support_inputs(x, count)
 
     @classmethod
-    def read_support(cls, family: Family, path: Path) -> tuple[list[Path], list[str]]:
+    def read_support(
+        cls, family: Family, path: Path, conventions: "Conventions"
+    ) -> tuple[list[Path], list[str]]:
         return class_folders(path)
 
-    def answer_file(self, predict: Callable[[Any], Any], path: Path) -> "pd.DataFrame":
+    def answer_file(
+        self, predict: Callable[[Any], Any], path: Path, conventions: "Conventions"
+    ) -> "pd.DataFrame":
         import pandas as pd
-
-        from engine.tables import as_text
 
         files = image_files(path)
         names = [
             file.relative_to(path).as_posix() if path.is_dir() else file.name for file in files
         ]
-        return pd.DataFrame({"file": map(as_text, names), **_columns(predict(files))})
+        return pd.DataFrame({"file": names, **_columns(predict(files))})
 
 
 class ClassPrediction:
@@ -180,8 +188,6 @@ def _array(labels: Sequence[Hashable]) -> np.ndarray:
 
 
 def _columns(prediction: ClassPrediction) -> dict[str, Any]:
-    from engine.tables import as_text
-
     chances = zip(prediction.classes, prediction.probabilities.T, strict=True)
-    labels = [as_text(str(label)) for label in prediction.labels]
+    labels = [str(label) for label in prediction.labels]
     return {"label": labels} | {f"p({label})": chance for label, chance in chances}

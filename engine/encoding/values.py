@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import torch
@@ -13,19 +13,26 @@ from engine.distributions import Mixture
 from engine.encoding.base import Encoding, check_sizes, numbers
 from engine.errors import FewsightError
 from engine.learners.base import MixturePredictor, Predictor
+from engine.tasks.columns import Column
+from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Examples
 from engine.tasks.family import Family
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from engine.tables import Conventions
+
 CHUNK = 1024  # queries at a time, which bounds memory however many there are
 
 
 class ValueEncoding(Encoding):
+    family: CurveFamily
+
     def __init__(self, family: Family, x: Any, y: Any, device: torch.device) -> None:
         super().__init__(family, x, y, device)
-        inputs, targets = numbers(x, "x", family.input_shape[0]), numbers(y, "y", 1)
+        inputs = _scaled(x, "x", self.family.inputs)
+        targets = _scaled(y, "y", (self.family.target,))
         check_sizes(len(inputs), len(targets))
         # One row of padding, so that no learner meets an axis of length zero.
         size = max(len(inputs), 1)
@@ -36,39 +43,84 @@ class ValueEncoding(Encoding):
         return torch.tensor(np.ascontiguousarray(array), dtype=torch.float32).to(self.device)[None]
 
     def predict(self, predictor: Predictor, x: Any) -> "ValuePrediction":
-        inputs = numbers(x, "The query", self.family.input_shape[0])
-        return ValuePrediction(predictor, self._batch(inputs))
+        inputs = _scaled(x, "The query", self.family.inputs)
+        return ValuePrediction(predictor, self._batch(inputs), self.family.target)
 
     @classmethod
-    def read_support(cls, family: Family, path: Path) -> tuple[np.ndarray, np.ndarray]:
-        from engine.tables import read_numbers  # pandas is slow to import, and only files need it
+    def read_support(
+        cls, family: Family, path: Path, conventions: "Conventions"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        curves = cast(CurveFamily, family)
+        values = _read(path, (*curves.inputs, curves.target), conventions)
+        return values[:, :-1], values[:, -1]
 
-        table = read_numbers(path, ("x", "y"))
-        return table["x"].to_numpy(), table["y"].to_numpy()
+    def answer_file(
+        self, predict: Callable[[Any], Any], path: Path, conventions: "Conventions"
+    ) -> "pd.DataFrame":
+        x = _read(path, self.family.inputs, conventions)
+        return answer_table(self.family.inputs, x, predict(x))
 
-    def answer_file(self, predict: Callable[[Any], Any], path: Path) -> "pd.DataFrame":
-        from engine.tables import read_numbers
 
-        table = read_numbers(path, ("x",))
-        prediction = predict(table["x"])
-        table["mean"] = prediction.mean
-        if prediction.has_uncertainty:
-            table["std"] = prediction.std
-            table["lower95"], table["upper95"] = prediction.interval(0.95)
-        return table
+def answer_table(
+    inputs: Sequence[Column], x: np.ndarray, prediction: "ValuePrediction"
+) -> "pd.DataFrame":
+    """The inputs [rows, columns] as the user writes them, beside what is predicted there."""
+    import pandas as pd
+
+    from engine.tables.writing import as_dates
+
+    asked = {c.name: as_dates(v) if c.date else v for c, v in zip(inputs, x.T, strict=True)}
+    answers = {"mean": prediction.mean}
+    if prediction.has_uncertainty:
+        lower, upper = prediction.interval(0.95)
+        answers |= {"std": prediction.std, "lower95": lower, "upper95": upper}
+    return pd.concat([pd.DataFrame(asked), pd.DataFrame(answers)], axis=1)
+
+
+def _read(path: Path, columns: Sequence[Column], conventions: "Conventions") -> np.ndarray:
+    from engine.tables import read_numbers  # pandas is slow to import, and only files need it
+
+    names, dates = [c.name for c in columns], [c.name for c in columns if c.date]
+    return read_numbers(path, names, dates=dates, conventions=conventions).to_numpy(float)
+
+
+def _scaled(values: Any, name: str, columns: Sequence[Column]) -> np.ndarray:
+    """The user's values as the learner sees them: [rows, columns]."""
+    if hasattr(values, "columns") and {c.name for c in columns} <= set(values.columns):
+        values = values[[c.name for c in columns]]  # a data frame's order does not matter
+    if any(column.date for column in columns):
+        values = _with_days(values, columns)
+    array = numbers(values, name, len(columns), largest=np.inf)
+    with np.errstate(over="ignore"):
+        scaled = [column.scaled(part) for column, part in zip(columns, array.T, strict=True)]
+    return numbers(np.stack(scaled, 1).clip(-1e300, 1e300), name, len(columns))
+
+
+def _with_days(values: Any, columns: Sequence[Column]) -> "pd.DataFrame":
+    """Dates, as text or as objects, become days since 1970. Numbers are taken to be that."""
+    import pandas as pd
+
+    from engine.tables.cells import days
+
+    table = pd.DataFrame(values if np.ndim(values) else [values]).infer_objects()
+    for key, column in zip(table, columns, strict=False):
+        if column.date and table[key].dtype.kind not in "iuf":
+            table[key] = days(table[key].map(str).rename(column.name), None)
+    return table
 
 
 class ValuePrediction:
     """A prediction at some inputs, as NumPy arrays. Each part is computed when first read."""
 
-    def __init__(self, predictor: Predictor, x: Tensor) -> None:
-        self._predictor, self._chunks = predictor, x.split(CHUNK, 1)
+    def __init__(self, predictor: Predictor, x: Tensor, target: Column) -> None:
+        self._predictor, self._chunks, self._target = predictor, x.split(CHUNK, 1), target
 
     @cached_property
     def mean(self) -> np.ndarray:
         if isinstance(self._predictor, MixturePredictor):
-            return self._read(lambda mixture: mixture.mean)
-        return self._join([self._predictor.outputs(x)[..., 0] for x in self._chunks])
+            return self._target.restored(self._read(lambda mixture: mixture.mean))
+        outputs = [self._predictor.outputs(x)[..., 0] for x in self._chunks]
+        return self._target.restored(self._join(outputs))
 
     @property
     def has_uncertainty(self) -> bool:
@@ -77,13 +129,14 @@ class ValuePrediction:
     @cached_property
     def std(self) -> np.ndarray:
         """The standard deviation of a new observation."""
-        return self._read(lambda mixture: mixture.std())
+        return self._target.scale * self._read(lambda mixture: mixture.std())
 
     def quantiles(self, levels: Sequence[float], observed: bool = True) -> np.ndarray:
         """[levels, points], of a new observation or of the function itself."""
         if not all(0 < level < 1 for level in levels):
             raise FewsightError(f"Quantile levels must lie between 0 and 1, not {list(levels)}.")
-        return self._read(lambda m: m.quantiles(tuple(levels), observed).transpose(0, 1))
+        edges = self._read(lambda m: m.quantiles(tuple(levels), observed).transpose(0, 1))
+        return self._target.restored(edges)
 
     def interval(self, level: float = 0.95, observed: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """The central interval, (lower, upper), that holds `level` of the probability."""
@@ -96,7 +149,7 @@ class ValuePrediction:
     def samples(self) -> np.ndarray | None:
         """Whole sampled functions, [functions, points], from learners that have them."""
         parts = [part for x in self._chunks if (part := self._predictor.samples(x)) is not None]
-        return self._join(parts) if parts else None
+        return self._target.restored(self._join(parts)) if parts else None
 
     @cached_property
     def _first(self) -> Mixture | None:

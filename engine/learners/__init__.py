@@ -4,6 +4,7 @@ from engine.errors import FewsightError
 from engine.learners.base import Learner
 from engine.learners.baseline.bayes import BayesReference
 from engine.learners.baseline.gp import FittedGP
+from engine.learners.baseline.population import EmpiricalGP, Pooled, PooledOffset
 from engine.learners.gradient.anil import ANIL
 from engine.learners.gradient.constant import ConstantBandMAML
 from engine.learners.gradient.finetune import FineTune, Scratch
@@ -49,6 +50,9 @@ LEARNERS: dict[str, type[Learner]] = {
         Scratch,
         ConstantBandMAML,
         FittedGP,
+        EmpiricalGP,
+        PooledOffset,
+        Pooled,
         BayesReference,
     )
 }

@@ -32,6 +32,7 @@ class About:
     step: str | None  # what one step means; None for a learner that answers in one pass
     kinds: tuple[Kind, ...]
     uncertainty: str | None = None  # where its bands come from
+    adapts: bool = True  # false for a baseline that ignores the support set
     example_order_matters: bool = False
     class_order_matters: bool = False
     colour: str

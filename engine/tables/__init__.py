@@ -2,6 +2,6 @@
 
 from engine.tables.conventions import Conventions
 from engine.tables.table import Table, read_numbers, read_table
-from engine.tables.writing import as_csv, as_text
+from engine.tables.writing import as_csv
 
-__all__ = ["Conventions", "Table", "as_csv", "as_text", "read_numbers", "read_table"]
+__all__ = ["Conventions", "Table", "as_csv", "read_numbers", "read_table"]

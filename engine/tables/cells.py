@@ -10,6 +10,7 @@ from engine.errors import FewsightError
 from engine.tables.conventions import DateOrder, Decimal
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "?")
+ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")  # of spreadsheets' formulas
 EPOCH = pd.Timestamp("1970-01-01", tz="UTC")
 MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 
@@ -23,7 +24,7 @@ class Ambiguous(FewsightError):
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
-    return cells.str.lower().isin(MISSING)
+    return cells.str.lower().isin(MISSING + ERRORS)
 
 
 def _bare(cells: pd.Series) -> pd.Series:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -24,7 +25,6 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Table:
     cells: pd.DataFrame  # trimmed text, indexed by the file's row numbers
-    header_row: int
     conventions: Conventions
     usual_decimal: Decimal | None
     notes: tuple[str, ...] = ()  # choices made in reading that the user should know of
@@ -54,11 +54,12 @@ class Table:
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
         """Some of this table's cells, none of them missing."""
+        decimal = self.conventions.decimal
+        return parse.numbers(cells, decimal, lambda: self._decimals, self.usual_decimal)
 
-        def elsewhere() -> list[Decimal]:
-            return parse.shown_decimals(pd.Series(self.cells.head(HEAD).to_numpy().ravel()))
-
-        return parse.numbers(cells, self.conventions.decimal, elsewhere, self.usual_decimal)
+    @cached_property
+    def _decimals(self) -> list[Decimal]:
+        return parse.shown_decimals(pd.Series(self.cells.head(HEAD).to_numpy().ravel()))
 
     def select(
         self, columns: Sequence[str], *, texts: Sequence[str] = (), dates: Collection[str] = ()
@@ -137,7 +138,7 @@ def _chosen(sheets: list[Grid], conventions: Conventions, wanted: Sequence[str])
     notes = [f"Read the sheet {grid.sheet!r} of {names}; --sheet picks another."]
     row = (_naming(cells, wanted) or [_header_row(cells)])[0]
     return Table(
-        _below(cells, row), row, conventions, grid.usual_decimal, tuple(notes * (len(tidied) > 1))
+        _below(cells, row), conventions, grid.usual_decimal, tuple(notes * (len(tidied) > 1))
     )
 
 

@@ -2,9 +2,19 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
+from engine.tables.cells import EPOCH
+
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+def as_dates(days: np.ndarray) -> list[str]:
+    """Days since 1970 in ISO form, with a time only if any has one."""
+    moments = EPOCH + pd.to_timedelta(np.round(days * 86_400), unit="s")
+    timed = (moments != moments.normalize()).any()
+    return list(moments.strftime("%Y-%m-%d %H:%M:%S" if timed else "%Y-%m-%d"))
 
 
 def as_text(text: str) -> str:

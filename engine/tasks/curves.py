@@ -10,9 +10,12 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from engine.tasks.columns import Column
 from engine.tasks.episode import Episodes, Examples, Shape
 from engine.tasks.family import Family, Kind, Split, stream
 from engine.tasks.spaces import Space, Values
+
+X, Y = Column(name="x"), Column(name="y")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +29,8 @@ class CurveFamily(Family):
     y_range: tuple[float, float] = (-6.0, 6.0)  # holds nearly every curve: the chart's axis
     noise: float = 0.0
     normals: int = 0
+    inputs: tuple[Column, ...] = (X,)
+    target: Column = Y
 
     @abstractmethod
     def curve(self, task: Tensor, x: Tensor) -> Tensor:

@@ -40,6 +40,7 @@ class Position(Versioned):
     iteration: int = 0
     seconds: float = 0.0
     best_loss: float | None = None  # on validation tasks, within this stage
+    stale: int = 0  # validations since the best
 
 
 @dataclass

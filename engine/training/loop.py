@@ -73,6 +73,7 @@ class Trainer:
 
     def _conclude(self, stage: Train | Tune, index: int) -> Checkpoint:
         """What a stage hands on to the next."""
+        self.learner.eval()
         if isinstance(stage, Tune):
             with torch.no_grad():
                 self.learner.tune(self._validation_episodes(stage.tasks, stage.shape))
@@ -103,6 +104,9 @@ class Trainer:
         reported = saved = self.seconds
         while position.iteration < stage.iterations:
             for batch in batches.block(position.iteration):
+                # Asked before a step, so that a run that resumes just here ends here too.
+                if stage.patience and position.stale >= stage.patience:
+                    return
                 state = stepper(state, batch)
                 position.iteration += 1
                 due = position.iteration in marks or position.iteration == stage.iterations
@@ -113,14 +117,11 @@ class Trainer:
                 learner.eval()
                 score = self._validate(validation) if position.iteration in marks else None
                 self._report(float(state.loss), score)
-                if stage.patience and position.stale >= stage.patience:
-                    return
                 learner.train()
                 reported = self.seconds
                 if reported > saved + CHECKPOINT_SECONDS:
                     self._save()
                     saved = self.seconds
-        learner.eval()
 
     def _validation_episodes(self, tasks: int, shape: Shape) -> Episodes:
         generator = stream("validation", self.recipe.seed)

@@ -1,0 +1,67 @@
+"""`fewsight fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.commands.terminal import Dates, Decimal, Sheet, print_table, progress_bar
+
+
+def fit(
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet table.")],
+    task: Annotated[str | None, typer.Option(help="The column that names each task.")] = None,
+    x: Annotated[list[str] | None, typer.Option(help="An input column; repeat for more.")] = None,
+    y: Annotated[str | None, typer.Option(help="The column to predict.")] = None,
+    out: Annotated[Path | None, typer.Option(help="A folder for the recommended model.")] = None,
+    shots: Annotated[int, typer.Option(help="Rows that a new task starts with.")] = 3,
+    forecast: Annotated[bool, typer.Option("--forecast", help="They are its earliest.")] = False,
+    wide: Annotated[
+        bool | None, typer.Option("--wide/--long", help="A row per task, or per measurement.")
+    ] = None,
+    effort: Annotated[float, typer.Option(help="Multiplies the networks' training.")] = 1.0,
+    seed: int = 0,
+    predictions: Annotated[
+        Path | None, typer.Option(help="A CSV file for the held-out tasks' predictions.")
+    ] = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+    sheet: Sheet = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace what exists.")] = False,
+) -> None:
+    """Find out whether meta-learning helps on a table of related series.
+
+    Columns that are not named are guessed.
+    """
+    from engine import store
+    from engine.errors import FewsightError
+    from engine.files import write_atomically
+    from engine.fitting.collection import read_collection
+    from engine.fitting.fit import Status, fit_collection
+    from engine.fitting.plan import Plan
+    from engine.fitting.verdict import title
+    from engine.tables import Conventions, as_csv
+
+    plan = Plan.checked({"shots": shots, "forecast": forecast, "effort": effort, "seed": seed})
+    conventions = Conventions.checked({"decimal": decimal, "dates": dates, "sheet": sheet})
+    # Asked first, so that the wait does not end in a refusal.
+    if out and store.occupant(out) and not force:
+        raise FewsightError(f"{out} holds a model already. Choose another folder, or add --force.")
+    if predictions and predictions.exists() and not force:
+        raise FewsightError(f"{predictions} exists. Choose another name, or add --force.")
+    collection = read_collection(file, conventions, task, x or (), y, wide)
+    typer.echo("\n".join([collection.summary, *collection.notes, ""]))
+    with progress_bar() as bar:
+        line = bar.add_task("", total=100)
+
+        def report(status: Status) -> None:
+            bar.update(line, description=str(status), completed=int(100 * status.share))
+
+        result = fit_collection(collection, plan, report)
+    typer.echo(f"{result}\n")
+    print_table(*result.verdict.table)
+    if out:
+        result.save(out, replace=force)
+        typer.echo(f"\nWrote the recommended model, {title(result.verdict.method)}, to {out}.")
+    if predictions:
+        write_atomically(predictions, as_csv(result.predictions()).encode())

@@ -1,0 +1,121 @@
+"""From a collection of series to a verdict and a model."""
+
+import io
+import tempfile
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from engine import store
+from engine.card import CARD
+from engine.encoding.values import answer_table
+from engine.fitting.collection import Collection
+from engine.fitting.folds import fold, splits
+from engine.fitting.plan import METHODS, Plan
+from engine.fitting.trial import Trial, run_trial
+from engine.fitting.verdict import Verdict, judge, title
+from engine.model import Model
+from engine.training.loop import Progress
+
+LADDER = (1, 2, 3, 5, 8, 12, 20)
+
+
+@dataclass(frozen=True)
+class Status:
+    fold: int  # from zero
+    folds: int
+    method: str
+    training: Progress | None
+
+    @property
+    def share(self) -> float:
+        """How much of the whole fit is done."""
+        within = self.training.done / self.training.total if self.training else 0
+        return (self.fold + (METHODS.index(self.method) + within) / len(METHODS)) / self.folds
+
+    def __str__(self) -> str:
+        fold = f", fold {self.fold + 1} of {self.folds}" * (self.folds > 1)
+        return f"Training {title(self.method)}{fold}"
+
+
+@dataclass(frozen=True)
+class Fit:
+    collection: Collection
+    verdict: Verdict
+    trial: Trial  # the first fold that chose the recommended method
+
+    @property
+    def model(self) -> Model:
+        """The recommended model. It has never seen the tasks in `held_out`."""
+        return self.trial.models[self.verdict.method]
+
+    @property
+    def held_out(self) -> dict[str, int]:
+        """Those tasks' places in the collection, by name."""
+        return {self.collection.names[index]: int(index) for index in self.trial.held_out}
+
+    def support(self, task: int, shots: int, draw: int = 0) -> np.ndarray:
+        """The rows of a task that a model is shown. Asking for more keeps the earlier ones."""
+        length, plan = self.collection.lengths[task], self.verdict.plan
+        if plan.forecast:
+            return np.arange(min(shots, length))
+        return np.random.default_rng([plan.seed, task, draw]).permutation(length)[:shots]
+
+    def predictions(self) -> pd.DataFrame:
+        """Every row of the held-out tasks, predicted from each task's few support rows."""
+        parts, layout = [], self.collection.layout
+        for name, task in self.held_out.items():
+            (x, y), shown = self.collection.task(task), self.support(task, self.verdict.plan.shots)
+            prediction = self.model.adapt(x[shown], y[shown]).predict(x)
+            columns = [
+                pd.Series([name] * len(y), name=layout.task or "task"),
+                answer_table(self.model.card.recipe.table.inputs, x, prediction),  # type: ignore[union-attr]
+                pd.DataFrame({layout.y: y}),
+                pd.DataFrame({"support": np.isin(np.arange(len(y)), shown)}),
+            ]
+            parts.append(pd.concat(columns, axis=1))
+        return pd.concat(parts, ignore_index=True)
+
+    def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
+        """Write the recommended model as a folder that `engine.load` opens."""
+        state = dict(self.model.learner.state_dict())
+        store.write(Path(folder), self.model.card, state, replace=replace)
+
+    def zipped(self) -> bytes:
+        """That folder, as an archive."""
+        content = io.BytesIO()
+        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(content, "w") as archive:
+            self.save(folder)
+            for file in (Path(folder, CARD), *Path(folder).glob("*.safetensors")):
+                archive.write(file, file.name)
+        return content.getvalue()
+
+    def __str__(self) -> str:
+        return "\n".join([self.verdict.headline, *self.verdict.details])
+
+
+def fit_collection(
+    collection: Collection, plan: Plan, report: Callable[[Status], None] = lambda status: None
+) -> Fit:
+    folds = splits(collection, plan.shots, plan.seed)
+    # Error is traced as far as half of the tasks leave rows to predict.
+    room = max(0.75 * np.median(collection.lengths[folds[0]["test"]]), plan.shots)
+    ladder = sorted(n for n in {*LADDER, plan.shots, 2 * plan.shots} if n <= room)
+
+    def tell(index: int, method: str, training: Progress | None) -> None:
+        report(Status(index, len(folds), method, training))
+
+    trials = [
+        run_trial(
+            fold(collection, tasks, plan.forecast), plan, len(folds), ladder, partial(tell, i)
+        )
+        for i, tasks in enumerate(folds)
+    ]
+    verdict = judge(trials, plan, ladder, collection.layout.y)
+    return Fit(collection, verdict, next(t for t in trials if t.chosen == verdict.method))

@@ -1,0 +1,130 @@
+"""Which columns of a table name the task, the inputs and the target."""
+
+import calendar
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from engine.errors import FewsightError
+from engine.settings import Settings
+from engine.tables import Table, cells
+from engine.tables.grids import folded
+
+MOST_INPUTS = 20
+FEWEST_WIDE_COLUMNS = 3
+TASK_WORDS = {"task", "id", "series", "subject", "group", "unit"}
+MONTHS = {
+    name.lower(): number
+    for names in (calendar.month_abbr, calendar.month_name)
+    for number, name in enumerate(names)
+    if name
+}
+
+
+class Layout(Settings):
+    """Long: a row for each measurement. Wide: a row for each task, and a column for each input."""
+
+    task: str | None  # in a wide table, None numbers the rows
+    x: tuple[str, ...]  # in a wide table, these two only name the axes
+    y: str
+    wide: bool = False
+
+
+def guess_layout(
+    table: Table,
+    task: str | None = None,
+    x: Sequence[str] = (),
+    y: str | None = None,
+    wide: bool | None = None,
+) -> Layout:
+    """Fill in whatever is not given."""
+    if table.cells.empty:
+        raise FewsightError("The table has a header but no rows.")
+    task = task and table.column(task)
+    if wide is not False and (layout := _wide(table, task, x, y, certain=bool(wide))):
+        return layout
+    x, y = [table.column(name) for name in x], y and table.column(y)
+    free = {c: table.content(c) for c in table.columns if c not in (task, y, *x)}
+    task = task or _task(table, list(free))
+    free.pop(task, None)
+    numeric = [column for column, content in free.items() if content == "number"]
+    y = y or _called(numeric, {"y", "target", "value"}) or next(reversed(numeric), None)
+    # A column of row numbers, as pandas and R write, is nobody's input.
+    rest = [c for c in free if free[c] != "text" and c != y and c != "column 1"]
+    dates = [column for column in rest if free[column] == "date"]
+    x = x or ([named] if (named := _called(rest, {"x"})) else (dates or rest)[:1])
+    if not (x and y):
+        raise FewsightError(
+            "A table needs a column that names the task, one of numbers or dates as the input, "
+            f"and one of numbers as the target. This one has: {', '.join(table.columns[:12])}."
+        )
+    if len({task, y, *x}) < len(x) + 2:
+        raise FewsightError("The task, each input and the target must be different columns.")
+    if len(x) > MOST_INPUTS:
+        raise FewsightError(f"That is {len(x)} inputs; the limit is {MOST_INPUTS}.")
+    if cells.is_number(pd.Series([y])).all() and not _called(table.columns, TASK_WORDS):
+        raise FewsightError(f"The target is headed {y!r}: the table seems to lack a header row.")
+    return Layout(task=task, x=tuple(x), y=y)
+
+
+def measured_columns(table: Table, task: str | None) -> tuple[list[str], str]:
+    """The columns whose headings are values of the input, and what kind of value they are."""
+    names = pd.Series([column for column in table.columns if column != task], dtype=str)
+    stems = names.str.extract(r"^(\D+?)[ _]*\d+(?:\.\d+)?$")[0].str.lower()
+    stem = next(iter(stems.mode()), "")
+    kinds = {
+        "x": cells.is_number(names),
+        "date": cells.is_date(names),
+        "month": names.str.lower().isin(list(MONTHS)),
+        stem.strip(" _") or "x ": stems == stem,
+    }
+    kind = max(kinds, key=lambda kind: kinds[kind].sum())
+    return list(names[kinds[kind]]), kind
+
+
+def positions(table: Table, names: list[str]) -> tuple[np.ndarray, bool]:
+    """The inputs that the measured columns' headings stand for, and whether they are dates."""
+    headings = pd.Series(names, ["of headings"] * len(names), name="the header")
+    if cells.is_number(headings).all():
+        return table.numbers(headings), False
+    if cells.is_date(headings).all():
+        return cells.days(headings, table.conventions.dates), True
+    if headings.str.lower().isin(list(MONTHS)).all():
+        return headings.str.lower().map(MONTHS).to_numpy(float), False
+    return headings.str.extract(r"(\d+(?:\.\d+)?)$")[0].to_numpy(float), False
+
+
+def _wide(
+    table: Table, task: str | None, x: Sequence[str], y: str | None, certain: bool
+) -> Layout | None:
+    measured, kind = measured_columns(table, task)
+    others = [column for column in table.columns if column not in measured]
+    task = task or _called(others, TASK_WORDS) or next(iter(others), None)
+    enough = len(measured) >= FEWEST_WIDE_COLUMNS
+    if certain and not (enough and len(x) <= 1):
+        raise FewsightError(
+            f"A wide table has one input, whose values head {FEWEST_WIDE_COLUMNS} or more columns: "
+            "numbers, dates, months, or names such as week 1."
+        )
+    if not certain:
+        named = {folded(name) for name in (*x, y or "")} & set(map(folded, table.columns))
+        repeats = task and table.cells[task].nunique() < len(table.cells) / 2
+        if named or repeats or not enough or len(x) > 1:
+            return None
+    return Layout(task=task, x=tuple(x) or (kind,), y=y or "value", wide=True)
+
+
+def _task(table: Table, free: list[str]) -> str:
+    """A column whose values repeat: by its name, else text before numbers, else the first."""
+    repeating = [c for c in free if 1 < table.cells[c].nunique() <= len(table.cells) / 2]
+    texts = [column for column in repeating if table.content(column) == "text"]
+    finest = max(texts, key=lambda column: table.cells[column].nunique(), default=None)
+    found = _called(free, {"task"}) or _called(repeating, TASK_WORDS) or finest
+    if not (found or repeating):
+        raise FewsightError("No column seems to say which task a row belongs to. Name it (--task).")
+    return found or repeating[0]
+
+
+def _called(columns: Sequence[str], words: set[str]) -> str | None:
+    return next((column for column in columns if words & set(folded(column).split())), None)

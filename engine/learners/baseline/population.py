@@ -1,0 +1,206 @@
+"""Gaussian models of a population of curves: pooled, pooled with an offset, and the full GP.
+
+All three write a task as weights on one fixed basis, w = mean + root·z with z standard normal,
+and differ only in the covariance that they allow. Expectation-maximisation fits them.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from engine.distributions import NOISE_FLOOR, Mixture
+from engine.learners.base import SAMPLED_FUNCTIONS, About, MixturePredictor
+from engine.learners.calibration import Calibration
+from engine.learners.process.base import OnePassLearner
+from engine.settings import Settings
+from engine.tasks.curves import CurveFamily
+from engine.tasks.episode import Episodes, Examples, Shape, each, precise
+from engine.tasks.family import stream
+
+KNOTS = 47
+TERMS = KNOTS + 1  # the first is a constant
+LENGTH = 0.4  # of the Matérn kernel behind the basis, as a share of the inputs' range
+FITTED_TASKS, FITTED_POINTS = 400, 400
+ROUNDS = 30
+PRIOR_TASKS = 2  # the smooth prior on the covariance weighs as much as this many tasks
+
+
+@dataclass(frozen=True)
+class PopulationPredictor(MixturePredictor):
+    learner: "EmpiricalGP"
+    mean: Tensor  # of the weights: [tasks, terms, 1]
+    root: Tensor  # of their covariance: [tasks, terms, rank]
+    count: Tensor
+    draws: Tensor
+
+    def distribution(self, x: Tensor) -> Mixture:
+        learner = self.learner
+        basis = learner.basis(x)
+        # Far from every knot the basis fades, and what it misses is as unknown as a new curve.
+        missed = (1 - basis[..., 1:].square().sum(-1)).clamp_min(0) * learner.spread.cpu() ** 2
+        spread = ((basis @ self.root).square().sum(-1) + missed).sqrt()[:, None]
+        mixture = Mixture.even((basis @ self.mean).mT, learner.noise.cpu(), spread)
+        return learner.calibration(mixture.to(x), self.count)
+
+    def samples(self, x: Tensor) -> Tensor:
+        weights = self.mean + self.root @ self.draws.mT
+        return (self.learner.basis(x) @ weights).mT.to(x)
+
+
+class EmpiricalGP(OnePassLearner):
+    """Learns its mean and its whole covariance from the training tasks."""
+
+    trained = False
+    prediction_draws = SAMPLED_FUNCTIONS
+    family: CurveFamily
+    knots: Tensor
+    mean: Tensor
+    root: Tensor
+    noise: Tensor
+    spread: Tensor  # of a task about the mean, before any point is seen
+    about = About(
+        name="ebgp",
+        title="Empirical-Bayes GP",
+        group="Reference",
+        paper="Schwaighofer, Tresp and Yu (2005), Learning Gaussian Process Kernels via "
+        "Hierarchical Bayes",
+        idea="Learns the average curve and how curves vary about it, then applies Bayes' rule.",
+        rule=r"\mu(x) = m(x) + k_x^\top (K + \sigma^2 I)^{-1} (y - m),"
+        r"\quad m, k, \sigma \text{ fitted to the other tasks}",
+        use_when="You have tens to hundreds of tasks that vary smoothly about one typical shape.",
+        step=None,
+        kinds=("curve",),
+        uncertainty="the exact Gaussian posterior, widened if validation tasks ask for it",
+        colour="#C2549D",
+    )
+
+    def __init__(self, family: CurveFamily, options: Settings, generator: torch.Generator) -> None:
+        super().__init__(family, options, generator)
+        inputs, (low, high) = family.input_shape[0], family.x_range
+        self.length = LENGTH * math.sqrt(inputs) * (high - low or 1)
+        self.calibration = Calibration()
+        self.register_buffer("knots", torch.linspace(low, high, KNOTS)[:, None].repeat(1, inputs))
+        self.register_buffer("mean", torch.zeros(TERMS, 1))
+        root = self.allowed(torch.eye(TERMS), tasks=1)
+        self.register_buffer("root", root)
+        self.register_buffer("noise", torch.tensor(0.1))
+        self.register_buffer("spread", torch.tensor(1.0))
+        self.draw_size = root.shape[1]
+
+    def allowed(self, covariance: Tensor, tasks: int) -> Tensor:
+        """A root of the covariance to use, given the one that `tasks` tasks show."""
+        smooth = covariance.trace() / TERMS * torch.eye(TERMS).to(covariance)
+        return torch.linalg.cholesky(covariance.lerp(smooth, PRIOR_TASKS / (tasks + PRIOR_TASKS)))
+
+    def basis(self, x: Tensor) -> Tensor:
+        """A constant, and the Nyström features of the kernel: [..., points, terms] in float64."""
+        knots = precise(self.knots)
+
+        def kernel(inputs: Tensor) -> Tensor:
+            distance = (inputs[..., None, :] - knots).norm(dim=-1) * (math.sqrt(3) / self.length)
+            return (1 + distance) * (-distance).exp()
+
+        root = torch.linalg.cholesky(kernel(knots) + 1e-8 * torch.eye(KNOTS, dtype=knots.dtype))
+        features = kernel(precise(x)) @ root.inverse().T
+        return torch.cat([torch.ones_like(features[..., :1]), features], -1)
+
+    def condition(self, support: Examples, draws: Tensor) -> PopulationPredictor:
+        mean, root, noise, y, draws = precise((self.mean, self.root, self.noise, support.y, draws))
+        basis = self.basis(support.x)
+        seen = basis @ root * support.mask.cpu()[..., None] / noise
+        identity = torch.eye(root.shape[1], dtype=root.dtype)
+        upper = torch.linalg.cholesky(identity + seen.mT @ seen).mT
+        z = torch.cholesky_solve(seen.mT @ (y - basis @ mean) / noise, upper, upper=True)
+        left = torch.linalg.solve_triangular(upper, root, upper=True, left=False)
+        return PopulationPredictor(self, mean + root @ z, left, support.count(), draws)
+
+    def tune(self, validation: Episodes) -> None:
+        self.estimate(self.family)
+        self.calibration.fit(self, validation)
+        # A few validation tasks can show that the bands are too narrow, but not that they are wide.
+        self.calibration.stretch.clamp_(min=1)
+
+    def estimate(self, family: CurveFamily) -> None:
+        """Fit the population to a family's training tasks."""
+        episodes = family.episodes(
+            FITTED_TASKS, Shape.fixed(0, FITTED_POINTS), stream("population")
+        )
+        # A table has only so many tasks, and one that is met twice is no more evidence.
+        _, which = episodes.task.unique(dim=0, return_inverse=True)
+        once = list({task: index for index, task in enumerate(which.tolist())}.values())
+        x, y, mask = each(lambda tensor: tensor[once], episodes.query)
+        self.knots.copy_(_far_apart(x[mask], KNOTS))
+        basis = self.basis(x) * mask[..., None]
+        self._maximise(basis, y.double() * mask[..., None], int(mask.sum()))
+        self.spread.copy_((basis[mask] @ precise(self.root)).square().sum(1).mean().sqrt())
+
+    def _maximise(self, basis: Tensor, y: Tensor, points: int) -> None:
+        gram, pull, size = basis.mT @ basis, basis.mT @ y, y.square().sum()
+        identity, typical = torch.eye(TERMS).double(), size / points + NOISE_FLOOR**2
+        root, variance = self.allowed(identity * typical, len(y)), typical / 100
+        for _ in range(ROUNDS):
+            through = gram @ root
+            inner = root.T @ through
+            doubt = (torch.eye(root.shape[1]) + inner / variance).inverse()
+            gain = through @ doubt / variance
+            # The mean by generalised least squares, which is exact where EM would crawl.
+            weight = (gram - gain @ through.mT).sum(0) + identity * variance / (10 * typical)
+            mean = torch.linalg.solve(weight, (pull - gain @ (root.T @ pull)).sum(0))
+            z = doubt @ (root.T @ (pull - gram @ mean)) / variance
+            weights = mean + root @ z
+            misfit = size + (weights * (gram @ weights - 2 * pull)).sum() + (doubt * inner).sum()
+            variance = (misfit / points).clamp_min(NOISE_FLOOR**2)
+            root = self.allowed(root @ (z @ z.mT + doubt).mean(0) @ root.T, len(y))
+        self.mean.copy_(mean)
+        self.root.copy_(root)
+        self.noise.copy_(variance.sqrt())
+
+
+class PooledOffset(EmpiricalGP):
+    """Tasks differ by a constant: the random-intercept model."""
+
+    about = replace(
+        EmpiricalGP.about,
+        name="offset",
+        title="Pooled + offset",
+        paper="The random-intercept model of Laird and Ware (1982)",
+        idea="Takes the average curve of all tasks, and moves it up or down to meet the points.",
+        rule=r"\mu(x) = m(x) + \frac{\tau^2}{n\tau^2 + \sigma^2} \sum_i \big(y_i - m(x_i)\big)",
+        use_when="Tasks have one shape and differ only in level.",
+        colour="#B8860B",
+        dash="dash",
+    )
+
+    def allowed(self, covariance: Tensor, tasks: int) -> Tensor:
+        return torch.eye(TERMS, 1).to(covariance) * covariance[0, 0].sqrt()
+
+
+class Pooled(EmpiricalGP):
+    """Tasks do not differ."""
+
+    about = replace(
+        EmpiricalGP.about,
+        name="pooled",
+        title="Pooled",
+        paper="Kernel ridge regression on all tasks at once",
+        idea="Fits one curve to all tasks, and ignores the new task's points.",
+        rule=r"\mu(x) = m(x)",
+        use_when="Tasks are the same but for noise.",
+        adapts=False,
+        colour="#8A8478",
+        dash="dot",
+    )
+
+    def allowed(self, covariance: Tensor, tasks: int) -> Tensor:
+        return covariance.new_zeros(TERMS, 1)
+
+
+def _far_apart(x: Tensor, count: int) -> Tensor:
+    """Rows of x, each the farthest from those before it."""
+    chosen, distance = [], torch.full((len(x),), math.inf)
+    for _ in range(count):
+        chosen.append(x[distance.argmax()])
+        distance = distance.minimum((x - chosen[-1]).norm(dim=1))
+    return torch.stack(chosen)

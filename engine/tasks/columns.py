@@ -1,0 +1,38 @@
+"""How the numbers that learners see relate to the columns of a user's table."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from engine.settings import Settings
+
+
+class Column(Settings):
+    """Learners see (value - centre) / scale. A date's value is its days since 1970."""
+
+    name: str
+    date: bool = False
+    centre: float = 0.0
+    scale: float = Field(1.0, gt=0)
+
+    @classmethod
+    def fitted(cls, name: str, values: np.ndarray, date: bool = False) -> Self:
+        scale = values.std() if np.ptp(values) else 1.0
+        return cls(name=name, date=date, centre=float(values.mean()), scale=float(scale))
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.centre) / self.scale
+
+    def restored(self, values: np.ndarray) -> np.ndarray:
+        return values * self.scale + self.centre
+
+
+class TableDescription(Settings):
+    """All that a stored model keeps of its table. It holds no row and no task's name."""
+
+    inputs: tuple[Column, ...] = Field(min_length=1)
+    target: Column
+    x_range: tuple[float, float]  # of the first input, scaled
+    y_range: tuple[float, float]
+    forecast: bool = False  # the support set is a task's earliest rows
