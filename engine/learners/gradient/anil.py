@@ -23,7 +23,7 @@ class ANIL(GradientLearner):
         r"\big(\theta,\; w - \alpha \nabla_w L_i^{\text{support}}(\theta, w)\big)",
         use_when="The same features serve every task, and adapting must be cheap.",
         step="one gradient step on the last layer",
-        colour="#3FA796",
+        colour="#E868C8",
         dash="dash",
     )
 

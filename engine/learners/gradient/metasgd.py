@@ -25,7 +25,7 @@ class MetaSGD(GradientLearner):
         rule=r"\min_{\theta, \alpha} \sum_i L_i^{\text{query}}"
         r"\big(\theta - \alpha \odot \nabla_\theta L_i^{\text{support}}(\theta)\big)",
         use_when="Adapting must take very few steps, and twice the parameters is no burden.",
-        colour="#6F7FE8",
+        colour="#A04818",
         dash="dashdot",
     )
 

@@ -22,7 +22,7 @@ class Reptile(SearchedSteps):
         idea="Trains on one task for a few steps, then moves the start towards the result.",
         rule=r"\theta \leftarrow \theta + \beta \, \tfrac{1}{n} \sum_i (\phi_i - \theta)",
         use_when="You want the simplest meta-learner to add to an existing training loop.",
-        colour="#6B9E2F",
+        colour="#885068",
         dash="longdash",
     )
 

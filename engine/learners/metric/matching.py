@@ -21,7 +21,7 @@ class MatchingNetwork(MetricLearner):
         use_when="A class has several distinct looks, which one average would blur.",
         step=None,
         kinds=("plane", "image"),
-        colour="#999933",
+        colour="#C0A010",
         dash="dash",
     )
 

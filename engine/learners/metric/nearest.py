@@ -23,7 +23,7 @@ class NearestNeighbour(MetricLearner):
         use_when="Your features are already good, or you need a baseline to beat.",
         step=None,
         kinds=("plane", "image"),
-        colour="#7F8C99",
+        colour="#8A8F98",
         dash="dot",
     )
 

@@ -21,7 +21,7 @@ class ProtoNet(MetricLearner):
         use_when="You classify, and want a simple learner that answers in one pass.",
         step=None,
         kinds=("plane", "image"),
-        colour="#CC79A7",
+        colour="#B870F0",
     )
 
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:

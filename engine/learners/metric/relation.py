@@ -29,7 +29,7 @@ class RelationNetwork(MetricLearner):
         use_when="No fixed distance captures what makes two examples alike.",
         step=None,
         kinds=("plane", "image"),
-        colour="#2A9DB0",
+        colour="#8860E0",
         dash="dashdot",
     )
 

@@ -27,7 +27,7 @@ class SiameseNetwork(MetricLearner):
         use_when="The question is whether two things match, or you have pairs but no episodes.",
         step=None,
         kinds=("plane", "image"),
-        colour="#B5739D",
+        colour="#586840",
         dash="dashdot",
     )
 
