@@ -46,12 +46,16 @@ class _Scripts(StaticFiles):
         return response
 
 
-def _preview_curves(request: Request) -> Response:
-    """The Curves chart for the scene in the query, without a run of the page."""
-    try:
-        return JSONResponse(shell.view("curves").chart.preview(request.query_params))
-    except FewsightError as error:
-        return JSONResponse({"error": str(error)}, status_code=400)
+def _preview(page: str, part: str) -> Route:
+    """Serves a page's chart for the scene in the query, without a run of the page."""
+
+    def answer(request: Request) -> Response:
+        try:
+            return JSONResponse(getattr(shell.view(page), part).preview(request.query_params))
+        except FewsightError as error:
+            return JSONResponse({"error": str(error)}, status_code=400)
+
+    return Route(f"/preview/{page}", answer)
 
 
 @asynccontextmanager
@@ -62,7 +66,8 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
 
 OPTIONS: dict[str, Any] = {
     "routes": [
-        Route("/preview/curves", _preview_curves),
+        _preview("curves", "chart"),
+        _preview("classify", "plane"),
         Mount("/assets", _Scripts(directory=Path(__file__).parent / "components" / "web")),
         Mount("/vendor", _Scripts(directory=str(files("plotly") / "package_data"))),
     ],

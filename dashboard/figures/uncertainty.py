@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from engine.evaluation.active import ErrorCurves
 from engine.evaluation.reliability import Reliability
-from scipy.stats import norm
 
 from dashboard.figures.curves import dots, line, named, truth_line
 from dashboard.figures.series import Series
@@ -79,7 +78,7 @@ def latent_figure(
     for row, (count, (mean, std)) in enumerate(beliefs.items()):
         # Spaced by the density's own width, which can be a hundredth of the axis.
         offsets = np.linspace(-4, 4, 81)
-        heights = 0.85 * norm.pdf(offsets) / norm.pdf(0) - row
+        heights = 0.85 * np.exp(-(offsets**2) / 2) - row
         ridge = line(mean + std * offsets, heights, {"color": series.colour, "width": 1.5})
         ridge |= {"fill": "toself", "fillcolor": translucent(series.colour, 0.22)}
         ridges.append(ridge | {"meta": {"series": [f"q(z | {count} points), scaled"]}})
