@@ -2,7 +2,7 @@
 
 from engine.errors import FewsightError
 from engine.learners import learner_named
-from engine.recipes import curves, images, plane, uncertainty, variants
+from engine.recipes import curves, images, plane, uncertainty
 from engine.recipes.schema import Recipe, Train, Tune
 
 # A model stands after the one that it starts from.
@@ -10,7 +10,6 @@ SHIPPED_RECIPES: dict[str, Recipe] = {
     recipe.name: recipe
     for recipe in (
         *curves.RECIPES,
-        *variants.RECIPES,
         *plane.RECIPES,
         *images.RECIPES,
         *uncertainty.RECIPES,
