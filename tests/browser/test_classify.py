@@ -2,9 +2,16 @@ from playwright.sync_api import expect
 
 from benchmarks.driver import PHONE
 
+# Whether the first panel is more blue (class A) or more red (class C) at a place.
+HUE = """([x, y]) => {
+  const canvas = document.querySelector(".fs-panels canvas");
+  const { data } = canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1);
+  return data[2] > data[0] ? "blue" : "red";
+}"""
+
 
 def ready(page, view):
-    page.wait_for_selector(f'.fs-{view}[data-state="settled"]', timeout=90_000)
+    page.wait_for_selector(f'.fs-{view}[data-state="settled"]', timeout=60_000)
 
 
 def within(element, across, down):
@@ -17,12 +24,7 @@ def field(page, name):
 
 
 def hue(page, across, down):
-    """Whether the first panel is more blue (class A) or more red (class C) at a place."""
-    red, _, blue, _ = page.locator(".fs-panels canvas").first.evaluate(
-        "(c, [x, y]) => [...c.getContext('2d').getImageData(x * c.width, y * c.height, 1, 1).data]",
-        [across, down],
-    )
-    return "blue" if blue > red else "red"
+    return page.evaluate(HUE, [across, down])
 
 
 def test_points_are_placed_dragged_typed_undone_and_kept_across_pages(page):
@@ -43,7 +45,7 @@ def test_points_are_placed_dragged_typed_undone_and_kept_across_pages(page):
     page.mouse.move(*within(panel, 0.5, 0.2))
     page.mouse.down()
     page.mouse.move(*within(panel, 0.5, 0.9), steps=6)
-    page.wait_for_selector('.fs-plane[data-state="live"]')
+    page.wait_for_function(f"([x, y]) => ({HUE})([x, y]) === 'blue'", arg=[0.5, 0.95])
     page.mouse.up()
     ready(page, "plane")
     assert (hue(page, 0.5, 0.55), hue(page, 0.5, 0.9)) == ("red", "blue")

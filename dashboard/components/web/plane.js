@@ -6,6 +6,7 @@ import { chip, label } from "./classes.js";
 import { button, html, svg } from "./dom.js";
 import { PointEditor } from "./editor.js";
 import { PointTable } from "./point-table.js";
+import { Preview } from "./preview.js";
 import { Regions } from "./regions.js";
 import { Scrubber } from "./scrubber.js";
 
@@ -19,6 +20,11 @@ export default class Plane {
   palette = html("div", { class: "fs-palette", role: "group", "aria-label": "Class of new points" });
   hint = html("span", { class: "fs-aside", role: "status" });
   legend = html("p", { class: "fs-aside" });
+  preview = new Preview(
+    "preview/classify",
+    (picture) => this.paint(picture),
+    (problem) => (this.hint.textContent = problem),
+  );
   table = new PointTable((points) => this.commit({ points }), (xy) => this.admit(xy));
 
   constructor(root, channel) {
@@ -66,7 +72,9 @@ export default class Plane {
   drag(points) {
     this.dragged = true;
     this.scrubber.stop();
-    this.channel.send({ ...this.scene, points, step: this.scrubber.step }, { live: true });
+    this.root.dataset.state = "live";
+    const board = { ...this.data.board, tested: this.scene.tested, points };
+    this.preview.ask({ request: JSON.stringify({ board, step: this.scrubber.frame }) });
   }
 
   commit(changes) {
@@ -93,19 +101,21 @@ export default class Plane {
   update(data) {
     const before = this.data;
     this.data = data;
-    const settled = this.channel.idle && !this.editor.gesture;
+    const settled = this.channel.idle && !this.dragged;
     if (data.classes.length !== before?.classes.length) {
       this.history = [];
       this.choose(0);
     } else if (data.task !== before.task && this.scene) {
       this.history.push(this.scene); // a new task replaces the points, and Undo brings them back
     }
-    if (settled) this.adopt({ points: data.points, tested: data.tested });
-    if (data.steps) this.scrubber.setSteps(data.steps);
+    if (!settled) return;
+    this.preview.cancel();
+    this.adopt({ points: data.points, tested: data.board.tested });
+    this.scrubber.setSteps(data.steps);
     this.measure.textContent = data.measure;
     this.legend.textContent = data.legend;
     this.paint();
-    this.root.dataset.state = settled && data.steps ? "settled" : "live";
+    this.root.dataset.state = "settled";
   }
 
   choose(index) {
@@ -119,15 +129,17 @@ export default class Plane {
     [...this.palette.children].forEach((choice, i) => choice.setAttribute("aria-pressed", i === index));
   }
 
-  paint() {
-    const { steps, headlines, accuracy } = this.data;
+  /** Either every step, of which the scrubber picks one, or a preview of a single step. */
+  paint(picture = this.data) {
+    const { steps, headlines, accuracy } = picture;
     const frame = steps ? this.scrubber.frame : 0;
     this.headline.textContent = headlines[frame];
-    this.regions.draw(this.data, frame);
+    this.regions.draw(picture, frame);
     if (accuracy) this.accuracy.draw(accuracy, frame);
   }
 
   destroy() {
+    this.preview.cancel();
     this.scrubber.stop();
     this.regions.destroy();
     this.accuracy.destroy();

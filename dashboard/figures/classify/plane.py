@@ -57,7 +57,8 @@ def picture(scene: Scene, models: dict[Series, Model], only: int | None = None) 
         "legend": _legend(scene, sampling),
     }
     if only is None:
-        data |= {"steps": shown, "accuracy": common.accuracy_figure(accuracies, scene.steps)}
+        data |= {"steps": shown, "points": as_rows(scene.support)}
+        data["accuracy"] = common.accuracy_figure(accuracies, scene.steps)
     return data
 
 

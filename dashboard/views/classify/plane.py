@@ -1,49 +1,72 @@
 """Plane: the viewer's labelled points, and each learner's decision regions."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 import numpy as np
 import streamlit as st
-from pydantic import Field
+from pydantic import Field, ValidationError, model_validator
 
+from dashboard import models
 from dashboard.components.bridge import mount, receive
 from dashboard.figures.classify import plane as figures
+from dashboard.figures.series import Series
 from dashboard.text import plain
 from dashboard.views.classify import controls
 from dashboard.views.classify.controls import Models, kept
 from engine.errors import FewsightError
 from engine.evaluation.classifying import Labelled, plane_task
-from engine.settings import Settings
+from engine.settings import Settings, explain
 from engine.tasks import FAMILIES
 from engine.tasks.episode import Shape
 from engine.tasks.plane import PlaneFamily
 
 KEY = "classify-plane"
 MOST_POINTS = 200
+MOST_SHOTS = 10
 TEST_POINTS = 120
 PLANE_FAMILIES = {name: f for name, f in FAMILIES.items() if isinstance(f, PlaneFamily)}
 
 Coordinate = Annotated[float, Field(ge=-100, le=100)]
-Label = Annotated[int, Field(ge=0, lt=figures.MOST_CLASSES)]
+Point = tuple[Coordinate, Coordinate, Annotated[int, Field(ge=0)]]
 
 
-class Drawn(Settings):
-    """The plane as the browser sends it."""
+class Board(Settings):
+    """All that the panels depend on. The browser sends it back with each request for a preview."""
 
-    points: tuple[tuple[Coordinate, Coordinate, Label], ...] = Field(max_length=MOST_POINTS)
+    family: str
+    learners: tuple[str, ...] = Field(min_length=1, max_length=controls.MOST_LEARNERS["plane"])
+    ways: int = Field(ge=2, le=figures.MOST_CLASSES)
+    shots: int = Field(ge=1, le=MOST_SHOTS)
+    seed: int = Field(ge=0, le=controls.MOST_SEED)
+    steps: int = Field(ge=0, le=controls.MOST_STEPS)
+    # None: the points that the task was sampled with.
+    points: tuple[Point, ...] | None = Field(None, max_length=MOST_POINTS)
     tested: bool = True
-    live: bool = False  # in mid-drag, when only `step` is wanted
-    step: int | None = Field(None, ge=0, le=controls.MOST_STEPS)
 
+    @model_validator(mode="after")
+    def _fits_the_family(self) -> Self:
+        if self.family not in PLANE_FAMILIES:
+            raise ValueError(f"family: choose {' or '.join(PLANE_FAMILIES)}")
+        if any(not name.startswith(f"{self.family}/") for name in self.learners):
+            raise ValueError(f"learners: each must be a model of {self.family}")
+        classes = len(figures.class_marks(PLANE_FAMILIES[self.family]))
+        if any(label >= classes for *_, label in self.points or ()):
+            raise ValueError(f"points: this task has {classes} classes")
+        return self
 
-@dataclass
-class _Board:
-    """What the viewer has made of one sampled task."""
+    @property
+    def task(self) -> str:
+        return f"{self.family} {self.ways} {self.shots} {self.seed}"
 
-    task: str
-    tests: Labelled
-    drawn: Drawn
+    def scene(self) -> figures.Scene:
+        family = PLANE_FAMILIES[self.family]
+        tests = TEST_POINTS if family.labels else TEST_POINTS // self.ways
+        task = plane_task(family, Shape.fixed(self.shots, tests, self.ways), self.seed)
+        sampled = task.support._replace(x=task.support.x.clip(*family.x_range))
+        rows = np.reshape(figures.as_rows(sampled) if self.points is None else self.points, (-1, 3))
+        support = Labelled(rows[:, :2], rows[:, 2].astype(int))
+        return figures.Scene(family, support, task.query if self.tested else None, self.steps)
 
 
 def show() -> None:
@@ -56,70 +79,62 @@ def show() -> None:
         )
         family = PLANE_FAMILIES[name]
         chosen = controls.choose_learners("plane", name)
-        shape = _choose_shape(family)
+        ways, shots = _choose_size(family)
         steps = controls.choose_steps("plane", 10)
         seed = controls.choose_seed("plane", "New task")
     if not chosen:
         return controls.ask_for_learners()
-    _panels(family, _board(family, shape, seed), chosen, steps)
+    names = tuple(model.name for model in chosen.values())
+    board = Board(family=name, learners=names, ways=ways, shots=shots, seed=seed, steps=steps)
+    _panels(board, chosen)
     controls.explain(chosen, f"**{family.title}.** {family.description}")
 
 
-def _choose_shape(family: PlaneFamily) -> Shape:
+def preview(query: Mapping[str, str]) -> dict[str, Any]:
+    """The panels in mid-drag: one step of the board in `query`, without a run of the page."""
+    try:
+        asked = _Preview.model_validate_json(query.get("request", ""))
+    except ValidationError as error:
+        raise FewsightError(f"Invalid preview. {explain(error)}") from None
+    chosen = {Series.of(name): models.load(name) for name in asked.board.learners}
+    return figures.picture(asked.board.scene(), chosen, only=asked.step)
+
+
+class _Preview(Settings):
+    board: Board
+    step: int = Field(ge=0, le=controls.MOST_STEPS)
+
+
+def _choose_size(family: PlaneFamily) -> tuple[int, int]:
     help = "Changing this samples new points. Undo brings yours back."
     if family.labels:
-        points = st.slider("Points", 1, 20, 1, help=help, **kept("plane-points"))
-        return Shape.fixed(points, TEST_POINTS, len(family.labels))
-    ways = st.slider("Classes", 2, figures.MOST_CLASSES, 5, help=help, **kept("plane-ways"))
-    shots = st.slider("Points of each class", 1, 10, 2, help=help, **kept("plane-shots"))
-    return Shape.fixed(shots, TEST_POINTS // ways, ways)
-
-
-def _board(family: PlaneFamily, shape: Shape, seed: int) -> _Board:
-    boards = st.session_state.setdefault("classify-boards", {})
-    name = f"{shape} {seed}"
-    if family.name not in boards or boards[family.name].task != name:
-        task = plane_task(family, shape, seed)
-        within = task.support._replace(x=task.support.x.clip(*family.x_range))
-        drawn = Drawn.checked({"points": figures.as_rows(within)})
-        boards[family.name] = _Board(name, task.query, drawn)
-    return boards[family.name]
+        points = st.slider("Points", 1, MOST_SHOTS, 1, help=help, **kept("plane-points"))
+        return len(family.labels), points
+    return (
+        st.slider("Classes", 2, figures.MOST_CLASSES, 5, help=help, **kept("plane-ways")),
+        st.slider("Points of each class", 1, MOST_SHOTS, 2, help=help, **kept("plane-shots")),
+    )
 
 
 @st.fragment
-def _panels(family: PlaneFamily, board: _Board, chosen: Models, steps: int) -> None:
-    only = None
+def _panels(board: Board, chosen: Models) -> None:
+    # Each family keeps the viewer's points until another task is sampled from it.
+    edits = st.session_state.setdefault("classify-edits", {})
+    if (last := edits.pop(board.family, None)) and last.task == board.task:
+        board = board.changed(points=last.points, tested=last.tested)
     if message := receive(KEY):
         try:
-            board.drawn = _read(message, family)
+            board = board.changed(points=message.get("points"), tested=message.get("tested", True))
         except FewsightError as error:
             st.toast(plain(str(error)))
-        else:
-            if board.drawn.live:
-                only = steps if board.drawn.step is None else min(board.drawn.step, steps)
-    drawn = board.drawn
-    rows = np.array(drawn.points).reshape(-1, 3)
-    support = Labelled(rows[:, :2], rows[:, 2].astype(int))
-    scene = figures.Scene(family, support, board.tests if drawn.tested else None, steps)
-    if only is None:
-        key = family.name, board.task, drawn.points, drawn.tested, steps
-        data = _every_step(repr(key), [m.card.digest for m in chosen.values()], scene, chosen)
-    else:
-        data = figures.picture(scene, chosen, only)
-    state = {"points": drawn.points, "tested": drawn.tested, "task": board.task}
-    mount("plane", data | state | {"limit": MOST_POINTS}, key=KEY)
-
-
-def _read(message: dict[str, Any], family: PlaneFamily) -> Drawn:
-    drawn = Drawn.checked(message)
-    if any(label >= len(figures.class_marks(family)) for *_, label in drawn.points):
-        raise FewsightError(f"A point of this task is {' or '.join(family.labels)}.")
-    return drawn
+    edits[board.family] = board
+    digests = [model.card.digest for model in chosen.values()]
+    picture = _every_step(board.model_dump_json(), digests, chosen)
+    state = {"board": board.model_dump(), "task": board.task, "limit": MOST_POINTS}
+    mount("plane", picture | state, key=KEY)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _every_step(
-    key: str, digests: list[str], _scene: figures.Scene, _chosen: Models
-) -> dict[str, Any]:
+def _every_step(board: str, digests: list[str], _chosen: Models) -> dict[str, Any]:
     """Shared by all viewers, so the opening scene and an undo cost nothing."""
-    return figures.picture(_scene, _chosen)
+    return figures.picture(Board.model_validate_json(board).scene(), _chosen)

@@ -11,7 +11,7 @@ import engine
 from dashboard import models
 from dashboard.figures.classify.common import verdict
 from dashboard.figures.series import Series
-from dashboard.views.classify import getting_data, sketch
+from dashboard.views.classify import getting_data, plane, sketch
 from engine import data
 from engine.errors import FewsightError
 from engine.evaluation.classifying import image_task
@@ -59,8 +59,17 @@ def test_the_regions_are_the_engines_answers_in_the_viewers_classes(home):
     assert picture["tests"] == []
     assert go.Figure(picture["accuracy"]).data[1].y[0] == pytest.approx(1 / 3)
 
-    dragging = post(app, "plane", points=POINTS, tested=False, live=True, step=2)
+    dragging = plane.preview({"request": json.dumps({"board": picture["board"], "step": 2})})
     assert dragging["learners"][0]["maps"] == [maps[2]]
+
+
+@pytest.mark.parametrize(
+    "change", [{"family": "sinusoid"}, {"learners": ["omniglot/maml"]}, {"steps": 10**6}]
+)
+def test_a_preview_of_an_impossible_board_is_refused(change, home):
+    board = painted(visit())["board"] | change
+    with pytest.raises(FewsightError, match=next(iter(change))):
+        plane.preview({"request": json.dumps({"board": board, "step": 1})})
 
 
 @pytest.mark.parametrize("points", [[[0, 0, 10]], [[0, "x", 1]], [[0, 0, 1]] * 201])
