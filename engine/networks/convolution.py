@@ -40,7 +40,7 @@ class _Convolve(Function):
         return functional.conv2d(images, kernels, padding=1, groups=_groups(images, kernels))
 
     @staticmethod
-    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, Tensor | None]:  # type: ignore[override]
+    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, Tensor | None]:
         (images, kernels), needs = ctx.saved_tensors, ctx.needs_input_grad
         return (
             _ImageSlope.apply(slope, images.detach(), kernels) if needs[0] else None,
@@ -55,7 +55,7 @@ class _ImageSlope(Function):
         return _backward(slope, like, kernels, 0)
 
     @staticmethod
-    def backward(ctx: Any, images: Tensor) -> tuple[Tensor, None, Tensor]:  # type: ignore[override]
+    def backward(ctx: Any, images: Tensor) -> tuple[Tensor, None, Tensor]:
         slope, kernels = ctx.saved_tensors
         return (
             convolve(images, kernels.to(images.dtype)),
@@ -71,7 +71,7 @@ class _KernelSlope(Function):
         return _backward(slope, images, like, 1)
 
     @staticmethod
-    def backward(ctx: Any, kernels: Tensor) -> tuple[Tensor, Tensor | None, None]:  # type: ignore[override]
+    def backward(ctx: Any, kernels: Tensor) -> tuple[Tensor, Tensor | None, None]:
         slope, images = ctx.saved_tensors
         return (
             convolve(images.to(kernels.dtype), kernels),

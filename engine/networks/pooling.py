@@ -29,7 +29,7 @@ class _Pool(Function):
         return pooled
 
     @staticmethod
-    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor, Tensor, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor, Tensor, None, None]:
         images, winners, pooled = (saved.detach() for saved in ctx.saved_tensors)
         if ctx.rectify:
             slope = torch.ops.aten.threshold_backward(slope, pooled, 0)

@@ -31,8 +31,8 @@ class PretrainingHead(nn.Module):
         losses = functional.cross_entropy(logits.flatten(0, 1), ids.flatten(), reduction="none")
         return pooled.average(losses.view_as(ids))
 
-    def _save_to_state_dict(self, *arguments: Any) -> None:  # type: ignore[override]
+    def _save_to_state_dict(self, *arguments: Any) -> None:
         pass
 
-    def _load_from_state_dict(self, *arguments: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, *arguments: Any) -> None:
         pass

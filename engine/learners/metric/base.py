@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from pydantic import Field
@@ -49,12 +49,13 @@ class MetricPredictor(Predictor):
 class MetricLearner(Learner):
     """Embeds the support set once, and never changes a weight to adapt."""
 
-    Options: type[MetricOptions] = MetricOptions  # type: ignore[misc]
+    Options: ClassVar[type[Settings]] = MetricOptions
     options: MetricOptions
 
     def __init__(self, family: Family, options: MetricOptions, generator: torch.Generator) -> None:
         super().__init__(family, options, generator)
-        self.network = options.network and build_network(options.network, family, generator)
+        settings = options.network
+        self.network = build_network(settings, family, generator) if settings else None
         self.width = self.network.width if self.network else math.prod(family.input_shape)
         self.log_sharpness = nn.Parameter(torch.tensor(math.log(options.sharpness)))
 
