@@ -24,7 +24,7 @@ class Card(Versioned):
     recipe: Recipe
     key: str  # the hash of the recipe, and of the weights and data that it started from
     # Later files override earlier ones. Each is named after the hash of its content.
-    weights: tuple[str, ...] = Field((), max_length=8)
+    weights: tuple[str, ...] = Field(default=(), max_length=8)
     parameters: int
     training_seconds: float
     hardware: str

@@ -48,26 +48,26 @@ def picture(run: Run, compared: Sequence[Run]) -> dict[str, Any]:
             {
                 "title": "Training loss",
                 "help": "What this learner minimises, averaged over its latest meta-batches.",
-                "figure": _course(losses, lines, length, logarithmic=True),
+                "figure": _course(losses, lines, length),
             },
             {
                 "title": f"{METRICS[metric].title}, {benchmarks(family)[0].name}",
                 "help": f"On the same {SCORED_TASKS[family.kind]} validation tasks for every run. "
                 f"{METRICS[metric].better.capitalize()} is better.",
                 "figure": _course(
-                    [e.history.scores for e in shown], lines, length, metric == "mse"
+                    [e.history.scores for e in shown], lines, length, metric == "accuracy"
                 ),
             },
         ],
     }
 
 
-def _course(curves: list[Curve], lines: list[Line], length: int, logarithmic: bool) -> Figure:
+def _course(curves: list[Curve], lines: list[Line], length: int, shares: bool = False) -> Figure:
     arrays = [np.array(curve).reshape(-1, 2).T for curve in curves]
     values = np.concatenate([y for _, y in arrays])
     # A negative log-likelihood can fall below zero, where a logarithm cannot follow.
-    wide = logarithmic and len(values) > 0 and 0 < 10 * values.min() < values.max()
-    scale = (
+    wide = not shares and len(values) > 0 and 0 < 10 * values.min() < values.max()
+    scale: dict[str, Any] = (
         {"type": "log", "dtick": "D2" if values.max() < 300 * values.min() else 1} if wide else {}
     )
     return {
@@ -76,9 +76,14 @@ def _course(curves: list[Curve], lines: list[Line], length: int, logarithmic: bo
             for (x, y), line in zip(arrays, lines, strict=True)
         ],
         "layout": layout(
-            margin={"l": 42, "r": 18, "t": 10, "b": 38},
+            margin={"l": 48, "r": 18, "t": 10, "b": 38},
             xaxis=axis("Iteration", range=[0, length], showgrid=False, nticks=5, tickformat=","),
-            yaxis=axis(nticks=6, tickformat=".3~g", showticklabels=len(values) > 0, **scale),
+            yaxis=axis(
+                nticks=6,
+                tickformat=".1~%" if shares else ".3~g",
+                showticklabels=len(values) > 0,
+                **scale,
+            ),
         ),
     }
 
@@ -149,6 +154,7 @@ def _plane(fit: PlaneGlimpse) -> Figure:
         "x": x,
         "y": y,
         "mode": "markers+text",
+        "cliponaxis": False,
         "marker": {"size": 20, "color": [colours[label] for label in fit.labels]},
         "text": [marks[label]["letter"] for label in fit.labels],
         "textfont": {"size": 11, "weight": 700, "color": [marks[i]["ink"] for i in fit.labels]},

@@ -1,8 +1,18 @@
 import re
+import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 SLOW = {"timeout": 120_000}
+
+
+@pytest.fixture(autouse=True)
+def _leave_nothing(server_home):
+    """Jobs outlive their server, but one whose folder is gone ends itself."""
+    yield
+    for folder in ("jobs", "models"):
+        shutil.rmtree(server_home / folder, ignore_errors=True)
 
 
 def test_a_run_survives_a_reload_leaves_curves_working_and_opens_there(page, new_page):

@@ -1,10 +1,12 @@
 import json
+import socket
 
 import pytest
 from streamlit.runtime.context import ContextProxy, StreamlitHeaders
 from streamlit.testing.v1 import AppTest
+from typer.testing import CliRunner
 
-from dashboard import access, models
+from dashboard import access, cli, models, server
 from dashboard.views.train import actions
 from engine import store
 from engine.errors import Stopped
@@ -202,4 +204,18 @@ def test_who_may_act(monkeypatch, address, headers, setting, allowed):
     monkeypatch.setenv("FEWSIGHT_JOBS", setting)
     monkeypatch.setattr(ContextProxy, "headers", StreamlitHeaders(headers.items()))
     listen_on(monkeypatch, address)
+    assert (access.refusal() is None) is allowed
+
+
+@pytest.mark.parametrize(
+    ("address", "option", "allowed"),
+    [("0.0.0.0", "--allow-jobs", True), ("127.0.0.1", "--no-jobs", False)],
+)
+def test_the_operator_has_the_last_word(monkeypatch, address, option, allowed):
+    monkeypatch.setenv("FEWSIGHT_JOBS", "")
+    monkeypatch.setattr(server, "serve", lambda host, port: None)
+    listen_on(monkeypatch, address)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    assert CliRunner().invoke(cli.app, [option, "--port", port]).exit_code == 0
     assert (access.refusal() is None) is allowed

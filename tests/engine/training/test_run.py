@@ -97,6 +97,16 @@ def test_a_stopped_run_resumes_where_it_stopped():
     assert_same(resumed, weights(train(tiny(), force=True)))
 
 
+def test_a_run_that_is_stopped_as_its_patience_ends_takes_no_more_steps():
+    stage = Train(iterations=30, learning_rate=1, validations=30, validation_tasks=8, patience=1)
+    recipe, seen = tiny(stages=[stage]), []
+    train(recipe.changed(variant="unbroken"), report=lambda now: seen.append(now.done))
+    store.delete("sinusoid/maml@unbroken")
+    assert seen[-1] < 30
+    stopped_at(seen[-1], recipe)
+    train(recipe, report=pytest.fail)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 @pytest.mark.parametrize("learner", ["maml", "np"])
 def test_a_run_killed_in_every_write_ends_where_an_unbroken_one_does(home, learner):
