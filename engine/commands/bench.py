@@ -1,11 +1,10 @@
 """`fewsight bench`."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.commands.terminal import Device, Ship, print_table, progress_bar
+from engine.commands.terminal import Device, Ship, Workers, print_table, progress_bar
 
 if TYPE_CHECKING:
     from engine.evaluation.results import Row
@@ -16,14 +15,25 @@ def bench(
         list[str] | None,
         typer.Argument(help="Models, folders or whole families.", show_default="all"),
     ] = None,
-    tasks: Annotated[int, typer.Option(min=2, max=1_000_000, help="Test tasks a row.")] = 2000,
+    tasks: Annotated[
+        int | None,
+        typer.Option(min=2, max=1_000_000, help="Test tasks a row.", show_default="2000"),
+    ] = None,
+    only: Annotated[str, typer.Option(help='One benchmark, such as "5-way 1-shot".')] = "",
+    published: Annotated[
+        bool, typer.Option("--published", help="Run the papers' own tests, in full.")
+    ] = False,
+    workers: Workers = None,
     device: Device = None,
     ship: Ship = False,
 ) -> None:
     """Score models on the same seeded test tasks, for the leaderboard."""
-    from engine import load, store
+    import torch
+
+    from engine import store
+    from engine.device import choose_device
     from engine.evaluation import results
-    from engine.evaluation.benchmarks import benchmarks_for
+    from engine.evaluation.measuring import measure
 
     stored = list(store.cards())
     names = [
@@ -31,16 +41,23 @@ def bench(
         for wanted in models or stored
         for name in [s for s in stored if s.startswith(f"{wanted}/")] or [wanted]
     ]
+    if workers is None:  # on a GPU, a second one draws episodes while the first one computes
+        workers = torch.get_num_threads() if choose_device(device).type == "cpu" else 2
     rows = []
     with progress_bar() as progress:
-        for name in names:
-            model = load(name, device=device)
-            bar = progress.add_task(name, total=tasks * len(benchmarks_for(model.family)))
-            result = results.measure(model, tasks, partial(progress.advance, bar))
-            progress.remove_task(bar)
-            if name in stored:  # a folder elsewhere has no row on the leaderboard
+        bar = progress.add_task("Scoring")
+        for result in measure(
+            names,
+            tasks=tasks,
+            only=only,
+            published=published,
+            device=device,
+            workers=workers,
+            progress=lambda done, total: progress.update(bar, completed=done, total=total),
+        ):
+            if result.model in stored:  # a folder elsewhere has no row on the leaderboard
                 results.save(result, ship=ship)
-            rows += [(name, f"{row.family}, {row.benchmark}", *_cells(row)) for row in result.rows]
+            rows += [(result.model, row.key, *_cells(row)) for row in result.rows]
     print_table(("model", "benchmark", "score ± 95%", "median", "diverged", "log-lik."), rows)
 
 

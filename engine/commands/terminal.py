@@ -10,6 +10,9 @@ from rich.table import Table
 
 Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or mps.", show_default="auto")]
 Ship = Annotated[bool, typer.Option("--ship", help="Write into pretrained/ (for maintainers).")]
+Workers = Annotated[
+    int | None, typer.Option(min=1, max=256, help="Processes.", show_default="one for each core")
+]
 Decimal = Annotated[str | None, typer.Option(help="point or comma, if a table leaves it open.")]
 Dates = Annotated[str | None, typer.Option(help="day-first or month-first, for 03/04/2024.")]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from engine.distributions import LEVEL
 from engine.learners.base import MixturePredictor, Predictor
@@ -13,6 +15,8 @@ from engine.tasks.family import Family
 
 NOMINAL = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, LEVEL, 0.99)
 RELIABILITY = "reliability"  # not one number an episode, but one for each nominal level
+CONFIDENCE = "confidence"  # [tasks, BINS, 3]: queries, their confidence and their credit, summed
+BINS = 10
 
 
 @dataclass(frozen=True)
@@ -36,20 +40,43 @@ def headline(family: Family) -> str:
     return "mse" if isinstance(family, CurveFamily) else "accuracy"
 
 
-def episode_scores(predictor: Predictor, query: Examples, family: Family) -> dict[str, Tensor]:
-    """Each metric that applies, averaged over an episode's queries: [tasks]."""
+def headline_score(predictor: Predictor, query: Examples, family: Family) -> Tensor:
+    """Each episode's headline metric alone, which is cheap: [tasks]."""
+    outputs = predictor.outputs(query.x)
     if isinstance(family, CurveFamily):
-        return _value_scores(predictor, query, family)
+        return family.space.loss(outputs, query)
+    return query.average(_credit(outputs, query))
+
+
+def episode_scores(
+    predictor: Predictor, query: Examples, family: Family, *, quantiles: bool = True
+) -> dict[str, Tensor]:
+    """Each metric that applies, averaged over an episode's queries: [tasks].
+
+    Without `quantiles`, the two that need a search for them are left out.
+    """
+    if isinstance(family, CurveFamily):
+        return _value_scores(predictor, query, family, quantiles)
     logits = predictor.outputs(query.x)
-    # Tied classes share the credit, so that the order of the classes cannot earn any.
-    best = logits == logits.amax(-1, keepdim=True)
+    credit, confidence = _credit(logits, query), logits.softmax(-1).amax(-1)
+    place = (confidence.nan_to_num() * BINS).long().clamp_max(BINS - 1)
+    parts = torch.stack([torch.ones_like(credit), confidence, credit], -1)
     return {
-        "accuracy": query.average((best * query.y).sum(-1) / best.sum(-1).clamp_min(1)),
+        "accuracy": query.average(credit),
         "log_likelihood": -family.space.loss(logits, query),
+        CONFIDENCE: query.average(one_hot(place, BINS)[..., None] * parts[:, :, None]),
     }
 
 
-def _value_scores(predictor: Predictor, query: Examples, family: CurveFamily) -> dict[str, Tensor]:
+def _credit(logits: Tensor, query: Examples) -> Tensor:
+    """Tied classes share the credit, so that the order of the classes cannot earn any."""
+    best = logits == logits.amax(-1, keepdim=True)
+    return (best * query.y).sum(-1) / best.sum(-1).clamp_min(1)
+
+
+def _value_scores(
+    predictor: Predictor, query: Examples, family: CurveFamily, quantiles: bool
+) -> dict[str, Tensor]:
     y, mixture = query.y[..., 0], predictor.distribution(query.x)
     if mixture is not None and isinstance(predictor, MixturePredictor):
         mean = mixture.mean
@@ -59,15 +86,16 @@ def _value_scores(predictor: Predictor, query: Examples, family: CurveFamily) ->
     # Diverged: typically off by more than the whole range that the family's curves span.
     height = family.y_range[1] - family.y_range[0]
     scores = {"mse": error, "diverged": (~(error <= height**2)).to(error)}
-    if mixture is not None:
+    if mixture is None:
+        return scores
+    narrowest = (2 * mixture.cdf(y) - 1).abs()  # the level of the interval that just holds y
+    inside = query.average(narrowest[..., None] <= y.new_tensor(NOMINAL))
+    scores |= {
+        "log_likelihood": query.average(mixture.log_prob(y)),
+        "coverage": inside[:, NOMINAL.index(LEVEL)],
+        RELIABILITY: inside,
+    }
+    if quantiles:
         lower, upper = mixture.interval(LEVEL)
-        narrowest = (2 * mixture.cdf(y) - 1).abs()  # the level of the interval that just holds y
-        inside = query.average(narrowest[..., None] <= y.new_tensor(NOMINAL))
-        scores |= {
-            "log_likelihood": query.average(mixture.log_prob(y)),
-            "crps": query.average(mixture.crps(y)),
-            "coverage": inside[:, NOMINAL.index(LEVEL)],
-            "width": query.average(upper - lower),
-            RELIABILITY: inside,
-        }
+        scores |= {"crps": query.average(mixture.crps(y)), "width": query.average(upper - lower)}
     return scores

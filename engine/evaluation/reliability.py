@@ -2,6 +2,7 @@
 
 from typing import Self
 
+import numpy as np
 from torch import Tensor
 
 from engine.evaluation.benchmarks import Benchmark
@@ -19,6 +20,23 @@ class Reliability(Settings):
 
     nominal: tuple[float, ...]  # the levels of central intervals
     observed: tuple[float, ...]  # the share of new observations that fell inside each
+    # For classes, `nominal` is the mean confidence in a bin, and `observed` the accuracy there.
+    shares: tuple[float, ...] = ()  # of the queries, in each bin
+
+    @property
+    def error(self) -> float:
+        """The mean distance from the diagonal; for classes, the expected calibration error."""
+        gaps = np.abs(np.subtract(self.observed, self.nominal))
+        return float(np.average(gaps, weights=self.shares or None))
+
+    @classmethod
+    def of_classes(cls, bins: Tensor) -> Self:
+        """From each episode's sums by confidence, [tasks, bins, 3]."""
+        sums = bins.double().nan_to_num().mean(0)
+        share, confidence, credit = sums[sums[:, 0] > 0].T
+        columns = (confidence / share, credit / share, share)
+        nominal, observed, shares = (tuple(round(v, 5) for v in c.tolist()) for c in columns)
+        return cls(nominal=nominal, observed=observed, shares=shares)
 
     @classmethod
     def of(cls, inside: Tensor | None) -> Self | None:

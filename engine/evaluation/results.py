@@ -1,70 +1,102 @@
 """What `fewsight bench` measured, one file for each model."""
 
-import time
-from collections.abc import Callable
+import base64
+import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
 
 from engine.card import Card
-from engine.device import hardware
 from engine.errors import FewsightError
-from engine.evaluation.benchmarks import SEED, TASKS, benchmarks_for
-from engine.evaluation.metrics import RELIABILITY
+from engine.evaluation.benchmarks import BLOCK
 from engine.evaluation.reliability import Reliability
-from engine.evaluation.scoring import Score, score
-from engine.files import write_atomically
-from engine.model import Model
+from engine.evaluation.scoring import Score
+from engine.files import locked, write_atomically
 from engine.paths import SHIPPED, home
 from engine.settings import Settings
-from engine.versioned import Versioned
+from engine.tasks.episode import Shape
+from engine.versioned import NewerFormat, Versioned
+
+ROUGH, FINE = 7, 15  # bits kept of a float's fraction: errors under 0.4% and 0.002%
+
+
+def pack(values: Tensor, bits: int = FINE) -> str:
+    """Floats as text. Rounded, with like bytes side by side, they compress well."""
+    dropped = 23 - bits
+    words = values.float().nan_to_num(torch.nan, torch.inf, -torch.inf).numpy().view("<u4")
+    rounded = ((words + (1 << dropped - 1)) >> dropped << dropped).astype("<u4")
+    planes = rounded.view(np.uint8).reshape(-1, 4).T.tobytes()
+    return base64.b85encode(zlib.compress(planes, 9)).decode()
+
+
+def unpack(text: str) -> np.ndarray:
+    try:
+        planes = np.frombuffer(zlib.decompress(base64.b85decode(text)), np.uint8).reshape(4, -1)
+    except (ValueError, zlib.error):
+        raise FewsightError("A result file is damaged. Run `fewsight bench` again.") from None
+    return planes.T.copy().view("<f4")[:, 0].astype(float)
+
+
+class Step(Settings):
+    """The headline metric part of the way through adapting."""
+
+    score: Score
+    blocks: str  # packed means of whole blocks of episodes: enough for a paired difference
+
+    @classmethod
+    def of(cls, values: Tensor) -> Self:
+        whole = values[: len(values) // BLOCK * BLOCK].double().reshape(-1, BLOCK)
+        return cls(score=Score.of(values), blocks=pack(whole.mean(1)))
 
 
 class Row(Settings):
+    """One model on one benchmark."""
+
     family: str
     benchmark: str
+    shape: Shape
     data: str  # the fingerprint of the data set, if there is one
+    seed: int
     tasks: int
     steps: int
-    scores: dict[str, Score]
-    reliability: Reliability | None = None
-    seconds: float
+    scores: dict[str, Score]  # the headline metric first
+    quantile_tasks: int  # CRPS and width are slow, so they come from the first tasks alone
+    episodes: dict[str, str]  # each episode's score, packed, for the metrics that rank
+    by_step: dict[int, Step]  # after fewer steps than `steps`
+    reliability: Reliability | None
+    hardware: str
+    torch_version: str
+    seconds: float  # spent on the whole row; `timing` has the times that can be compared
+
+    @property
+    def key(self) -> str:
+        return f"{self.family}, {self.benchmark}"
+
+    @property
+    def metric(self) -> str:
+        return next(iter(self.scores))
 
 
 class Result(Versioned):
     model: str
     digest: str  # of the card and weights that were measured
-    seed: int
-    hardware: str
     rows: tuple[Row, ...]
 
+    def encoded(self) -> bytes:
+        return self.model_dump_json().encode() + b"\n"
 
-def measure(
-    model: Model, tasks: int = TASKS, advance: Callable[[int], None] = lambda tasks: None
-) -> Result:
-    rows = []
-    for benchmark in benchmarks_for(model.family):
-        began = time.perf_counter()
-        values = score(model.learner, benchmark.episodes(tasks), model.device, advance=advance)
-        reliability = Reliability.of(values.pop(RELIABILITY, None))
-        rows.append(
-            Row(
-                family=benchmark.family.name,
-                benchmark=benchmark.name,
-                data=benchmark.family.fingerprint(),
-                tasks=tasks,
-                steps=model.learner.default_steps,
-                scores={metric: Score.of(episodes) for metric, episodes in values.items()},
-                reliability=reliability,
-                seconds=round(time.perf_counter() - began, 2),
-            )
-        )
-    return Result(
-        model=model.name,
-        digest=model.card.digest,
-        seed=SEED,
-        hardware=hardware(model.device),
-        rows=tuple(rows),
-    )
+    def merged(self, later: "Result") -> "Result":
+        """With the rows of `later`, except where these are of the same tasks and more of them."""
+        rows = {row.key: row for row in self.rows if self.digest == later.digest}
+        for row in later.rows:
+            old = rows.get(row.key, row)
+            if old.tasks <= row.tasks or (old.data, old.shape) != (row.data, row.shape):
+                rows[row.key] = row
+        return later.model_copy(update={"rows": tuple(rows.values())})
 
 
 def result_path(name: str, *, shipped: bool) -> Path:
@@ -72,14 +104,24 @@ def result_path(name: str, *, shipped: bool) -> Path:
 
 
 def save(result: Result, *, ship: bool = False) -> None:
-    write_atomically(result_path(result.model, shipped=ship), result.encoded())
+    """Add rows to a model's file. Those of other weights are dropped."""
+    path = result_path(result.model, shipped=ship)
+    with locked(home() / "results" / ".lock"):
+        try:
+            result = Result.read(path).merged(result)
+        except NewerFormat:
+            raise
+        except FewsightError:
+            pass  # missing or damaged, so there is nothing to keep
+        write_atomically(path, result.encoded())
 
 
-def current_result(card: Card) -> Result | None:
-    """The fullest result that was measured on these very weights; the user's own wins a tie."""
-    found = []
-    for shipped in (False, True):
+def current_result(card: Card) -> Result:
+    """The fullest rows that were measured on these very weights; the user's own win a tie."""
+    current = Result(model=card.name, digest=card.digest, rows=())
+    for shipped in (True, False):
         with suppress(FewsightError):
-            found.append(Result.read(result_path(card.name, shipped=shipped)))
-    current = [result for result in found if result.digest == card.digest]
-    return max(current, key=lambda result: sum(row.tasks for row in result.rows), default=None)
+            found = Result.read(result_path(card.name, shipped=shipped))
+            if found.digest == card.digest:
+                current = current.merged(found)
+    return current

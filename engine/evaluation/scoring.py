@@ -1,20 +1,22 @@
 """Running a learner over a benchmark's episodes."""
 
 import math
-from collections.abc import Callable, Iterable
-from typing import Self
+from collections.abc import Callable, Collection, Iterable
+from typing import Self, TypeVar
 
 import torch
 from torch import Tensor
 
 from engine.card import Validation
 from engine.evaluation.benchmarks import benchmarks
-from engine.evaluation.metrics import episode_scores, headline
-from engine.learners.base import Learner
+from engine.evaluation.metrics import episode_scores, headline, headline_score
+from engine.learners.base import Learner, Predictor
 from engine.settings import Settings
 from engine.tasks.episode import Episodes, each, in_chunks
 
 VALIDATION_TASKS = 200
+
+Key = TypeVar("Key")
 
 
 class Score(Settings):
@@ -51,7 +53,28 @@ def score(
             predictor = learner.answer(episodes.support, steps)
             parts.append(episode_scores(predictor, episodes.query, learner.family))
         advance(len(block.task))
-    return {name: torch.cat([part[name] for part in parts]).cpu() for name in parts[0]}
+    return joined(parts)
+
+
+@torch.no_grad()
+def score_steps(
+    learner: Learner, episodes: Episodes, steps: Collection[int], last: int
+) -> tuple[dict[int, Tensor], Predictor]:
+    """The headline scores after each number of `steps`, from one pass, and the `last` predictor.
+
+    A learner that answers in one pass has no scores by step.
+    """
+    support, query, scores = episodes.support, episodes.query, {}
+    path = learner.adapt(support, last, learner.fixed_draws(support))
+    for step, predictor in enumerate(path):
+        if step in steps and learner.about.step:
+            scores[step] = headline_score(predictor, query, learner.family)
+    return scores, predictor
+
+
+def joined(parts: list[dict[Key, Tensor]]) -> dict[Key, Tensor]:
+    """Batches' scores end to end. Later batches may lack some of the first one's."""
+    return {key: torch.cat([part[key] for part in parts if key in part]).cpu() for key in parts[0]}
 
 
 def validate(learner: Learner, device: torch.device) -> Validation:

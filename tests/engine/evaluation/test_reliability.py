@@ -1,8 +1,8 @@
 import numpy as np
 
 import engine
+from engine.evaluation.measuring import measure
 from engine.evaluation.reliability import reliability
-from engine.evaluation.results import measure
 
 
 def test_the_bayes_reference_lies_on_the_diagonal():
@@ -18,7 +18,7 @@ def test_bands_that_are_too_wide_lie_above_the_diagonal():
 
 
 def test_results_store_the_diagram_beside_the_scores():
-    rows = measure(engine.load("gp-rbf/maml", device="cpu"), tasks=4).rows
+    rows = [result.rows[0] for result in measure(["gp-rbf/maml"], tasks=4, device="cpu")]
     assert {row.family for row in rows} == {"gp-rbf", "gp-matern", "gp-periodic"}
     for row in rows:
         at_95 = row.reliability.observed[row.reliability.nominal.index(0.95)]

@@ -1,0 +1,177 @@
+"""Scoring many models at once. Each batch of episodes is drawn once, and all of them meet it."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils._pytree import tree_map
+
+from engine import store
+from engine.card import CARD, Card
+from engine.device import choose_device, hardware
+from engine.errors import FewsightError
+from engine.evaluation.benchmarks import (
+    BLOCK,
+    SEED,
+    Benchmark,
+    benchmark_named,
+    benchmarks_for,
+    published_for,
+)
+from engine.evaluation.metrics import CONFIDENCE, RELIABILITY, episode_scores
+from engine.evaluation.reliability import Reliability
+from engine.evaluation.results import FINE, ROUGH, Result, Row, Step, pack
+from engine.evaluation.scoring import Score, joined, score_steps
+from engine.model import Model
+from engine.parallel import spread
+from engine.tasks.episode import Episodes, each, in_chunks
+
+STEPS = (0, 1, 2, 3, 5, 10, 20, 50)
+PIECE = 4 * BLOCK  # episodes that a worker takes at a time. The first piece gets quantiles too.
+
+Scores = dict[str | int, Tensor]  # by metric, and the headline metric by step
+
+
+@dataclass(frozen=True)
+class Piece:
+    models: tuple[tuple[str, str], ...]  # names and digests, all of one family
+    key: str  # of the benchmark
+    start: int
+    stop: int
+    device: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scores: dict[str | int, np.ndarray]  # tensors would travel as open files
+    seconds: float
+    steps: int
+    hardware: str
+
+
+def measure(
+    models: Sequence[str],
+    *,
+    tasks: int | None = None,
+    only: str = "",
+    published: bool = False,
+    device: str | None = None,
+    workers: int = 1,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Iterator[Result]:
+    """Yield each row as it is finished, as a result of its own.
+
+    `only` picks benchmarks by name ("5-shot") or by key ("sinusoid, 5-shot").
+    """
+    cards = {name: Card.read(store.locate(name) / CARD) for name in models}
+    plan = _plan(cards, only, published)
+    place = str(choose_device(device))
+    pieces = [
+        (index, Piece(group, benchmark.key, start, min(start + PIECE, total), place))
+        for index, (benchmark, group) in enumerate(plan)
+        for total in [tasks or benchmark.tasks]
+        for start in range(0, total, PIECE)
+    ]
+    fingerprints = [benchmark.family.fingerprint() for benchmark, _ in plan]
+    sizes = np.cumsum([(piece.stop - piece.start) * len(piece.models) for _, piece in pieces])
+
+    def outcomes() -> Iterator[tuple[int, list[Outcome]]]:
+        work = spread(_run, [piece for _, piece in pieces], workers)
+        for outcome, (index, _), done in zip(work, pieces, sizes, strict=True):
+            progress(int(done), int(sizes[-1]))
+            yield index, outcome
+
+    progress(0, int(sizes[-1]))
+    for index, finished in groupby(outcomes(), key=lambda item: item[0]):
+        benchmark, group = plan[index]
+        by_model = zip(*(outcome for _, outcome in finished), strict=True)
+        for (name, digest), parts in zip(group, by_model, strict=True):
+            row = _row(benchmark, fingerprints[index], parts)
+            yield Result(model=name, digest=digest, rows=(row,))
+
+
+def _plan(
+    cards: dict[str, Card], only: str, published: bool
+) -> list[tuple[Benchmark, tuple[tuple[str, str], ...]]]:
+    """Each benchmark, with the models that face it."""
+    families: dict[str, list[str]] = {}
+    for name, card in cards.items():
+        recipe = card.recipe
+        families.setdefault(repr((recipe.family, recipe.ranges, recipe.table)), []).append(name)
+    plan, known = [], []
+    for names in families.values():
+        family = cards[names[0]].recipe.tasks()
+        offered = published_for(family) if published else benchmarks_for(family)
+        known += [benchmark.key for benchmark in offered]
+        group = tuple((name, cards[name].digest) for name in names)
+        plan += [(one, group) for one in offered if only in ("", one.name, one.key)]
+    if not known:
+        raise FewsightError(f"These models have no {'published ' * published}benchmark.")
+    if not plan:
+        raise FewsightError(f"No benchmark is called {only!r}. Choose from: {'; '.join(known)}.")
+    return plan
+
+
+@lru_cache(maxsize=32)
+def _loaded(name: str, digest: str, device: str) -> Model:
+    model = Model.load(name, device=device)
+    if model.card.digest != digest:
+        raise FewsightError(f"{name} was replaced while it was being scored. Try again.")
+    return model
+
+
+def _run(piece: Piece) -> list[Outcome]:
+    models = [_loaded(name, digest, piece.device) for name, digest in piece.models]
+    blocks = benchmark_named(models[0].family, piece.key).episodes(piece.stop, start=piece.start)
+    moved = [each(lambda tensor: tensor.to(piece.device), block) for block in blocks]
+    episodes = tree_map(lambda *tensors: torch.cat(tensors), *moved)
+    return [_outcome(model, episodes, quantiles=piece.start == 0) for model in models]
+
+
+@torch.no_grad()
+def _outcome(model: Model, episodes: Episodes, *, quantiles: bool) -> Outcome:
+    learner, began, parts = model.learner, time.perf_counter(), []
+    last = learner.default_steps
+    steps = {step for step in STEPS if step < last}
+    # One small network for each task is bound by overhead; anything larger, by the cache.
+    light = learner.about.step and not learner.draw_size and model.family.kind != "image"
+    for chunk in in_chunks(episodes, PIECE if light else BLOCK):
+        by_step, predictor = score_steps(learner, chunk, steps, last)
+        part: Scores = {}
+        part.update(episode_scores(predictor, chunk.query, model.family, quantiles=quantiles))
+        part.update(by_step)
+        parts.append(part)
+    scores = {key: values.numpy() for key, values in joined(parts).items()}
+    return Outcome(scores, time.perf_counter() - began, last, hardware(model.device))
+
+
+def _row(benchmark: Benchmark, data: str, parts: Sequence[Outcome]) -> Row:
+    values = joined([{k: torch.from_numpy(v) for k, v in part.scores.items()} for part in parts])
+    if CONFIDENCE in values:
+        reliability: Reliability | None = Reliability.of_classes(values.pop(CONFIDENCE))
+    else:
+        reliability = Reliability.of(values.pop(RELIABILITY, None))
+    metrics = {key: scores for key, scores in values.items() if isinstance(key, str)}
+    kept = {"accuracy": FINE} if "accuracy" in metrics else {"mse": ROUGH, "log_likelihood": ROUGH}
+    return Row(
+        family=benchmark.family.name,
+        benchmark=benchmark.name,
+        shape=benchmark.shape,
+        data=data,
+        seed=SEED,
+        tasks=len(next(iter(metrics.values()))),
+        steps=parts[0].steps,
+        scores={metric: Score.of(scores) for metric, scores in metrics.items()},
+        quantile_tasks=len(metrics.get("crps", ())),
+        episodes={key: pack(metrics[key], bits) for key, bits in kept.items() if key in metrics},
+        by_step={key: Step.of(scores) for key, scores in values.items() if isinstance(key, int)},
+        reliability=reliability,
+        hardware=parts[0].hardware,
+        torch_version=torch.__version__,
+        seconds=round(sum(part.seconds for part in parts), 2),
+    )
