@@ -16,7 +16,7 @@ def image_files(path: Path) -> list[Path]:
         file
         for file in path.rglob("*")
         if file.suffix.lower() in SUFFIXES
-        and not any(map(_hidden, file.relative_to(path).parts))
+        and not any(map(is_hidden, file.relative_to(path).parts))
         and not file.is_dir()
     )
     if not files:
@@ -32,7 +32,7 @@ def class_folders(path: Path) -> tuple[list[Path], list[str]]:
     files: list[Path] = []
     labels: list[str] = []
     for entry in sorted(path.glob("*")):
-        if _hidden(entry.name):
+        if is_hidden(entry.name):
             continue
         if entry.is_dir():
             found = image_files(entry)
@@ -45,5 +45,5 @@ def class_folders(path: Path) -> tuple[list[Path], list[str]]:
     return files, labels
 
 
-def _hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"

@@ -79,7 +79,7 @@ class PointEncoding(LabelEncoding):
         from engine.tables import read_numbers
 
         table = read_numbers(path, COORDINATES, conventions=conventions)
-        return table.assign(**_columns(predict(table.to_numpy())))
+        return table.assign(**predict(table.to_numpy()).columns())
 
 
 class ImageEncoding(LabelEncoding):
@@ -114,7 +114,7 @@ class ImageEncoding(LabelEncoding):
         names = [
             file.relative_to(path).as_posix() if path.is_dir() else file.name for file in files
         ]
-        return pd.DataFrame({"file": names, **_columns(predict(files))})
+        return pd.DataFrame({"file": names, **predict(files).columns()})
 
 
 class ClassPrediction:
@@ -139,6 +139,12 @@ class ClassPrediction:
         """Sampled classifiers' probabilities, [samples, queries, classes], if there are any."""
         parts = [part for x in self._chunks if (part := self._predictor.samples(x)) is not None]
         return self._join([part.softmax(-1) for part in parts]) if parts else None
+
+    def columns(self) -> dict[str, Any]:
+        """The label and each class's probability, for a table."""
+        chances = zip(self.classes, self.probabilities.T, strict=True)
+        labels = [str(label) for label in self.labels]
+        return {"label": labels} | {f"p({label})": chance for label, chance in chances}
 
     def _join(self, parts: Sequence[Tensor]) -> np.ndarray:
         return torch.cat(list(parts), -2)[0, ..., : self._count, :].detach().cpu().numpy()
@@ -185,9 +191,3 @@ def _array(labels: Sequence[Hashable]) -> np.ndarray:
     if {type(label) for label in labels} in ({int}, {float}, {bool}):
         return np.array(labels)
     return np.fromiter(labels, dtype=object)
-
-
-def _columns(prediction: ClassPrediction) -> dict[str, Any]:
-    chances = zip(prediction.classes, prediction.probabilities.T, strict=True)
-    labels = [str(label) for label in prediction.labels]
-    return {"label": labels} | {f"p({label})": chance for label, chance in chances}

@@ -18,9 +18,10 @@ from engine.encoding.values import answer_table
 from engine.fitting.collection import Collection
 from engine.fitting.folds import fold, splits
 from engine.fitting.plan import METHODS, Plan
-from engine.fitting.trial import Trial, run_trial
+from engine.fitting.trial import News, Trial, run_trial
 from engine.fitting.verdict import Verdict, judge, title
 from engine.model import Model
+from engine.tasks.columns import TableDescription
 from engine.training.loop import Progress
 
 LADDER = (1, 2, 3, 5, 8, 12, 20)
@@ -31,12 +32,13 @@ class Status:
     fold: int  # from zero
     folds: int
     method: str
-    training: Progress | None
+    news: News
 
     @property
     def share(self) -> float:
         """How much of the whole fit is done."""
-        within = self.training.done / self.training.total if self.training else 0
+        news = self.news
+        within = news.done / news.total if isinstance(news, Progress) else float(news is not None)
         return (self.fold + (METHODS.index(self.method) + within) / len(METHODS)) / self.folds
 
     def __str__(self) -> str:
@@ -54,6 +56,10 @@ class Fit:
     def model(self) -> Model:
         """The recommended model. It has never seen the tasks in `held_out`."""
         return self.trial.models[self.verdict.method]
+
+    @property
+    def description(self) -> TableDescription:
+        return self.trial.description
 
     @property
     def held_out(self) -> dict[str, int]:
@@ -75,7 +81,7 @@ class Fit:
             prediction = self.model.adapt(x[shown], y[shown]).predict(x)
             columns = [
                 pd.Series([name] * len(y), name=layout.task or "task"),
-                answer_table(self.model.card.recipe.table.inputs, x, prediction),  # type: ignore[union-attr]
+                answer_table(self.description.inputs, x, prediction),
                 pd.DataFrame({layout.y: y}),
                 pd.DataFrame({"support": np.isin(np.arange(len(y)), shown)}),
             ]
@@ -108,8 +114,8 @@ def fit_collection(
     room = max(0.75 * np.median(collection.lengths[folds[0]["test"]]), plan.shots)
     ladder = sorted(n for n in {*LADDER, plan.shots, 2 * plan.shots} if n <= room)
 
-    def tell(index: int, method: str, training: Progress | None) -> None:
-        report(Status(index, len(folds), method, training))
+    def tell(index: int, method: str, news: News) -> None:
+        report(Status(index, len(folds), method, news))
 
     trials = [
         run_trial(

@@ -21,6 +21,7 @@ from engine.learners.baseline.population import EmpiricalGP
 from engine.model import Model
 from engine.recipes.schema import Recipe
 from engine.store import serialise
+from engine.tasks.columns import TableDescription
 from engine.tasks.episode import Episodes, Shape, in_chunks
 from engine.tasks.family import Split, stream
 from engine.training.loop import Progress, Trainer
@@ -30,7 +31,8 @@ EPISODES = 300  # in a fold's test or validation set, unless it has more tasks t
 QUERIES = 32
 WORTHWHILE = 0.02  # a smaller gain in error is not worth a more involved method
 
-Report = Callable[[str, Progress | None], None]
+News = Progress | float | None  # of a method: how its training goes, or its validation error
+Report = Callable[[str, News], None]
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class Trial:
+    description: TableDescription
     held_out: np.ndarray
     models: dict[str, Model]
     scores: dict[str, Scores]
@@ -72,6 +75,7 @@ def run_trial(fold: Fold, plan: Plan, folds: int, ladder: list[int], report: Rep
         learner = recipe.build(family)
         Trainer(recipe, learner, CPU, None, partial(report, method)).run()
         errors[method] = _squared(learner.eval(), validating)
+        report(method, float(np.sqrt(errors[method].mean() * unit)))
         if isinstance(learner, EmpiricalGP):
             # Validation tasks have served their turn, and these models need none to stop on.
             learner.estimate(fold.with_validation)
@@ -81,7 +85,7 @@ def run_trial(fold: Fold, plan: Plan, folds: int, ladder: list[int], report: Rep
             _covered(model.learner, testing),
             _by_shots(model.learner, climbing, ladder) * unit,
         )
-    return Trial(splits["test"].numpy(), models, scores, *choose(errors))
+    return Trial(fold.description, splits["test"].numpy(), models, scores, *choose(errors))
 
 
 def choose(errors: dict[str, np.ndarray]) -> tuple[str, str]:

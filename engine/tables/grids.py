@@ -132,7 +132,10 @@ def _workbook(content: bytes) -> list[Grid]:
             _check_workbook(zipfile.ZipFile(io.BytesIO(content)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
+        sheets = {
+            n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
+            for n in names
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise FewsightError(f"it is not an Excel workbook that can be opened ({error}).") from None
     return [

@@ -24,7 +24,8 @@ TERMS = KNOTS + 1  # the first is a constant
 LENGTH = 0.4  # of the Matérn kernel behind the basis, as a share of the inputs' range
 FITTED_TASKS, FITTED_POINTS = 400, 400
 ROUNDS = 30
-PRIOR_TASKS = 2  # the smooth prior on the covariance weighs as much as this many tasks
+# The smooth prior on the covariance: the tasks that it counts for, and its variance against theirs.
+PRIOR_TASKS, PRIOR_SIZE = 4, 3
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,13 @@ class EmpiricalGP(OnePassLearner):
         self.draw_size = root.shape[1]
 
     def allowed(self, covariance: Tensor, tasks: int) -> Tensor:
-        """A root of the covariance to use, given the one that `tasks` tasks show."""
-        smooth = covariance.trace() / TERMS * torch.eye(TERMS).to(covariance)
+        """A root of the covariance to use, given the one that `tasks` tasks show.
+
+        It is drawn towards the plain kernel's, sized by how much the curves themselves vary.
+        """
+        basis = self.basis(self.knots).to(covariance)
+        size = (basis @ covariance * basis).sum() / basis.square().sum()
+        smooth = PRIOR_SIZE * size * torch.eye(TERMS).to(covariance)
         return torch.linalg.cholesky(covariance.lerp(smooth, PRIOR_TASKS / (tasks + PRIOR_TASKS)))
 
     def basis(self, x: Tensor) -> Tensor:

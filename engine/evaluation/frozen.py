@@ -1,0 +1,85 @@
+"""Metric learners as heads on frozen DINOv2 features, and their score on miniImageNet.
+
+Its pretraining saw ImageNet, test classes included, so the score stands apart from the others.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.device import hardware
+from engine.encoding.labels import ImageEncoding
+from engine.evaluation.scoring import Score, score
+from engine.learners import learner_named
+from engine.learners.base import Learner
+from engine.model import Adapted
+from engine.networks import dino
+from engine.paths import SHIPPED
+from engine.tasks.family import stream
+from engine.tasks.images import MINI_IMAGENET
+from engine.versioned import Versioned
+
+HEADS = ("protonet", "matching", "nearest")
+FEATURES = replace(MINI_IMAGENET, input_shape=(dino.WIDTH,))
+RESULT = SHIPPED / "dinov2.json"
+PHOTOS = 60  # of each test class
+TASKS = 2000
+CPU = torch.device("cpu")
+
+
+class FrozenResult(Versioned):
+    backbone: str
+    side: int
+    photos: int
+    tasks: int
+    data: str  # the fingerprint of the test split
+    hardware: str
+    accuracy: dict[str, dict[str, Score]]  # by head, then by protocol
+
+
+class _FeatureEncoding(ImageEncoding):
+    chunk = 1024
+
+    def inputs(self, x: Any, name: str) -> Tensor:
+        return torch.from_numpy(x)
+
+
+def head(name: str) -> Learner:
+    """With no network of its own, it has nothing to train."""
+    learner = learner_named(name, FEATURES)
+    return learner(FEATURES, learner.Options.checked({"network": None}), stream()).eval()
+
+
+@torch.no_grad()
+def adapt_head(name: str, features: np.ndarray, labels: Any) -> Adapted:
+    encoding = _FeatureEncoding(FEATURES, features, labels, CPU)
+    return Adapted(head(name).answer(encoding.support), encoding)
+
+
+def measure(advance: Callable[[int], None] = lambda images: None) -> FrozenResult:
+    test = MINI_IMAGENET.source("test")
+    photos = test.images[:, :PHOTOS]
+    features = dino.embed(photos.reshape(-1, *photos.shape[2:]), advance)
+    source = replace(test, images=features.reshape(len(photos), PHOTOS, -1))
+    episodes = {
+        name: FEATURES.episodes_from(source, TASKS, shape, stream("frozen", name))
+        for name, shape in FEATURES.protocols().items()
+    }
+    return FrozenResult(
+        backbone=dino.MODEL,
+        side=dino.SIDE,
+        photos=PHOTOS,
+        tasks=TASKS,
+        data=test.fingerprint,
+        hardware=hardware(CPU),
+        accuracy={
+            name: {
+                p: Score.of(score(head(name), [e], CPU)["accuracy"]) for p, e in episodes.items()
+            }
+            for name in HEADS
+        },
+    )

@@ -1,0 +1,88 @@
+"""A user's images and their labels, from an archive of class folders or from loose files."""
+
+import io
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple, Self
+
+from engine.data.images import SUFFIXES
+from engine.encoding.folders import is_hidden
+from engine.errors import FewsightError
+
+MOST_BYTES = 200_000_000
+MOST_UNPACKED_BYTES = 500_000_000
+MOST_IMAGES = 5000
+MOST_MEMBERS = 50_000
+UNLABELLED = ("unlabelled", "unlabeled", "query", "queries")
+
+
+class Photo(NamedTuple):
+    name: str
+    label: str | None
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Album:
+    photos: tuple[Photo, ...]
+    skipped: int = 0  # stray files
+
+    @classmethod
+    def of(cls, photos: Iterable[Photo], skipped: int = 0) -> Self:
+        """Sorted, so that the order of uploading changes nothing."""
+        ordered = sorted(photos, key=lambda photo: (photo.label or "", photo.name))
+        _check(len(ordered), sum(len(photo.content) for photo in ordered))
+        return cls(tuple(ordered), skipped)
+
+    @classmethod
+    def unzipped(cls, content: bytes) -> Self:
+        """An image's label is the folder that it lies in. Nothing is written to disk."""
+        if len(content) > MOST_BYTES:
+            raise FewsightError(f"The archive is over the limit of {MOST_BYTES // 10**6} MB.")
+        try:
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            files = [member for member in archive.infolist() if not member.is_dir()]
+            if len(files) > MOST_MEMBERS:
+                raise FewsightError(f"The archive has over {MOST_MEMBERS:,} files, the limit.")
+            images = {
+                member: path
+                for member in files
+                if (path := _path(member)).suffix.lower() in SUFFIXES
+                and not any(map(is_hidden, path.parts))
+            }
+            # zipfile reads no more than a member's stated size, so this bounds the memory.
+            _check(len(images), sum(member.file_size for member in images))
+            # Images beside the class folders are to be classified.
+            outer = {folder for path in images.values() for folder in path.parents[1:]}
+            photos = [
+                Photo(str(path), _label(path.parent, outer), archive.read(member))
+                for member, path in images.items()
+            ]
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+            raise FewsightError(f"The archive is damaged, locked or no zip ({error}).") from None
+        if not photos:
+            raise FewsightError(f"The archive holds no images ({', '.join(sorted(SUFFIXES))}).")
+        return cls.of(photos, len(files) - len(photos))
+
+    @property
+    def classes(self) -> Counter[str]:
+        return Counter(photo.label for photo in self.photos if photo.label)
+
+
+def _path(member: zipfile.ZipInfo) -> PurePosixPath:
+    return PurePosixPath(member.filename.replace("\\", "/"))
+
+
+def _label(folder: PurePosixPath, outer: set[PurePosixPath]) -> str | None:
+    return None if folder in outer or folder.name.lower() in UNLABELLED else folder.name or None
+
+
+def _check(images: int, size: int) -> None:
+    if images > MOST_IMAGES:
+        raise FewsightError(f"That is {images:,} images; the limit is {MOST_IMAGES:,}.")
+    if size > MOST_UNPACKED_BYTES:
+        raise FewsightError(f"The images exceed the limit of {MOST_UNPACKED_BYTES // 10**6} MB.")

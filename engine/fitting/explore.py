@@ -1,0 +1,80 @@
+"""What a fitted model says about one task of a table, along the table's first input."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.evaluation.answers import Answer, Question, answers
+from engine.fitting.fit import Fit
+from engine.model import Model
+
+GRID = 161
+BEYOND = 0.05
+MOST_SHOWN = 400  # of a task's rows
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Rows and points are [inputs..., target], in the user's units."""
+
+    fit: Fit
+    task: int | None  # None: a new task, with no rows
+    points: np.ndarray
+
+    @property
+    def rows(self) -> np.ndarray:
+        if self.task is None:
+            return self.points[:0]
+        rows = np.column_stack(self.fit.collection.task(self.task))
+        return rows[:: -(-len(rows) // MOST_SHOWN)]
+
+    @property
+    def hidden(self) -> np.ndarray:
+        """The task's rows that are not among the points."""
+        rows = self.rows
+        return rows[~(rows[:, None, :-1] == self.points[:, :-1]).all(2).any(1)]
+
+    @property
+    def trained_range(self) -> tuple[float, float]:
+        table = self.fit.description
+        low, high = table.inputs[0].restored(np.array(table.x_range))
+        return float(low), float(high)
+
+    @property
+    def usual_inputs(self) -> np.ndarray:
+        """Values of the first input at which the table's tasks were measured, evenly thinned."""
+        values = np.unique(self.fit.collection.x[:, 0])
+        return values[:: -(-len(values) // MOST_SHOWN)]
+
+    def completed(self, first: np.ndarray) -> np.ndarray:
+        """Whole inputs for values of the first. The others follow the task, or stay typical."""
+        known = self.rows if self.task is not None else self.points[self.points[:, 0].argsort()]
+        others = [
+            np.interp(first, known[:, 0], known[:, index]) if len(known) else first * 0 + c.centre
+            for index, c in enumerate(self.fit.description.inputs[1:], 1)
+        ]
+        return np.column_stack([first, *others])
+
+    @property
+    def question(self) -> Question:
+        """Along the first input only, as a chart needs it."""
+        low, high = self.trained_range
+        reach = np.r_[low, high, self.rows[:, 0]]
+        margin = BEYOND * np.ptp(reach)
+        grid = np.linspace(reach.min() - margin, reach.max() + margin, GRID)
+        return Question(self.points[:, 0], self.points[:, -1], 0, grid, None, (low, high), (0.95,))
+
+    def answers(self, model: Model, steps: Sequence[int]) -> list[Answer]:
+        """Each error is the root mean squared one on the hidden rows, if there are any."""
+        question, hidden = self.question, self.hidden
+        inputs = np.r_[self.completed(question.grid), hidden[:, :-1]]
+        whole = replace(question, x=self.points[:, :-1], grid=inputs)
+
+        def on_grid(answer: Answer) -> Answer:
+            misses = answer.mean[GRID:] - hidden[:, -1]
+            bands = {k: (low[:GRID], high[:GRID]) for k, (low, high) in answer.bands.items()}
+            error = float(np.sqrt(np.mean(misses**2))) if len(hidden) else None
+            return Answer(answer.mean[:GRID], bands, None, error)
+
+        return [on_grid(answer) for answer in answers(model, whole, steps)]

@@ -1,0 +1,163 @@
+"""Comparing learners on episodes of a user's own classes, and labelling the rest of the images."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from engine.data.catalogue import DataSet, data_set
+from engine.data.images import prepare_one
+from engine.errors import FewsightError
+from engine.evaluation import frozen
+from engine.fitting.album import Album, Photo
+from engine.fitting.verdict import Estimate
+from engine.learners import LEARNERS
+from engine.model import Adapted, Model
+from engine.networks import dino
+
+SHIPPED_LEARNERS = ("protonet", "nearest", "maml", "finetune")
+EPISODES, WAYS, QUERIES = 30, 5, 5
+COMPARED = 40  # images of a class that episodes draw from
+SUPPORT = 20  # images of a class that label the unlabelled
+
+Report = Callable[[str, float], None]  # what is being done, and how much of that is
+
+
+@dataclass(frozen=True)
+class Contender:
+    learner: str
+    backbone: str
+    adapt: Callable[[np.ndarray, Sequence[str]], Adapted]
+    inputs: np.ndarray  # what it takes, for each photo
+
+    @property
+    def title(self) -> str:
+        return f"{LEARNERS[self.learner].about.title} on {self.backbone}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    photos: list[Photo]
+    previews: np.ndarray  # the photos as the learners get them
+    ranking: list[tuple[Contender, Estimate]]  # by accuracy, the best first
+    ways: int
+    shots: int
+    notes: list[str]
+
+    @property
+    def headline(self) -> str:
+        best, accuracy = self.ranking[0]
+        return (
+            f"{best.title} does best: from {self.shots} image{'s' * (self.shots > 1)} of each of "
+            f"{self.ways} classes it labels {accuracy.value:.0%} of the others correctly, where "
+            f"guessing gets {1 / self.ways:.0%}."
+        )
+
+    def predictions(self, contender: Contender) -> pd.DataFrame:
+        """A row for each unlabelled image, indexed by its place among the photos."""
+        support = [index for group in _members(self.photos).values() for index in group[:SUPPORT]]
+        asked = [index for index, photo in enumerate(self.photos) if photo.label is None]
+        labels = [str(self.photos[index].label) for index in support]
+        answer = contender.adapt(contender.inputs[support], labels).predict(contender.inputs[asked])
+        files = [self.photos[index].name for index in asked]
+        return pd.DataFrame({"file": files, **answer.columns()}, asked)
+
+
+def compare(
+    album: Album,
+    models: Sequence[Model],
+    *,
+    shots: int = 1,
+    use_dino: bool = False,
+    report: Report = lambda doing, share: None,
+) -> Comparison:
+    """`models` are of one family. Every contender meets the same episodes."""
+    if not (models or use_dino):
+        raise FewsightError("This machine has no trained model for such images.")
+    wanted = data_set(models[0].card.recipe.family if models else "mini-imagenet")
+    largest = replace(wanted, side=dino.SIDE, channels=3) if use_dino else wanted
+    notes = [f"Skipped {album.skipped:,} file(s) that are not images."] * bool(album.skipped)
+    readable = list(_readable(album, largest, notes, report))
+    photos, previews = [photo for photo, _ in readable], np.array([image for _, image in readable])
+    members = _members(photos)
+    groups = [group for group in members.values() if len(group) > shots]
+    if short := [f"{label!r} ({len(g)})" for label, g in members.items() if len(g) <= shots]:
+        notes.append(f"Too few images to be scored with {shots} shot(s): {', '.join(short)}.")
+    if len(groups) < 2:
+        need = f"Comparing learners takes two classes with {shots + 1} or more images each."
+        raise FewsightError(" ".join([need, *notes]))
+    small = np.array([prepare_one(image, wanted, "an image") for image in previews])
+    contenders = [Contender(m.card.recipe.learner, "Conv4", m.adapt, small) for m in models]
+    if use_dino:
+        features = dino.embed(previews, _counter("Reading with DINOv2", len(previews), report))
+        heads = ((name, partial(frozen.adapt_head, name)) for name in frozen.HEADS)
+        contenders += [Contender(name, "DINOv2", adapt, features) for name, adapt in heads]
+    episodes, labels = list(_episodes(groups, shots)), np.array([p.label or "" for p in photos])
+
+    def accuracy(contender: Contender) -> Estimate:
+        advance, shares = _counter(f"Scoring {contender.title}", EPISODES, report), []
+        for support, query in episodes:
+            adapted = contender.adapt(contender.inputs[support], labels[support].tolist())
+            shares.append(np.mean(adapted.predict(contender.inputs[query]).labels == labels[query]))
+            advance(1)
+        mean, margin = float(np.mean(shares)), 1.96 * np.std(shares, ddof=1) / EPISODES**0.5
+        return Estimate(mean, max(mean - margin, 0), min(mean + margin, 1))
+
+    ranking = sorted(((each, accuracy(each)) for each in contenders), key=lambda p: -p[1].value)
+    return Comparison(photos, small, ranking, min(WAYS, len(groups)), shots, notes)
+
+
+def _counter(doing: str, total: int, report: Report) -> Callable[[int], None]:
+    done = 0
+
+    def advance(more: int) -> None:
+        nonlocal done
+        done += more
+        report(doing, done / total)
+
+    return advance
+
+
+def _readable(
+    album: Album, wanted: DataSet, notes: list[str], report: Report
+) -> Iterator[tuple[Photo, np.ndarray]]:
+    """The photos that are needed. One that cannot be read is named in `notes`."""
+    spare = {index for group in _members(album.photos).values() for index in group[COMPARED:]}
+    if spare:
+        notes.append(f"Used the first {COMPARED} images of each class, by name.")
+    needed = [photo for index, photo in enumerate(album.photos) if index not in spare]
+    advance, seen, failures = _counter("Reading the images", len(needed), report), set(), []
+    for photo in needed:
+        advance(1)
+        # A copy among the queries of its own original would be scored as a success.
+        if photo.label and (photo.label, photo.content) in seen:
+            failures.append(f"{photo.name} is a copy of another.")
+            continue
+        seen.add((photo.label, photo.content))
+        try:
+            yield photo, prepare_one(io.BytesIO(photo.content), wanted, photo.name)
+        except FewsightError as error:
+            failures.append(str(error))
+    if failures:
+        notes.append(f"Skipped {len(failures):,} image(s). {' '.join(failures[:5])}")
+
+
+def _members(photos: Sequence[Photo]) -> dict[str, list[int]]:
+    members: dict[str, list[int]] = {}
+    for index, photo in enumerate(photos):
+        if photo.label:
+            members.setdefault(photo.label, []).append(index)
+    return members
+
+
+def _episodes(groups: list[list[int]], shots: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Support and query photos. Classes may differ in size, but not in their share of queries."""
+    random = np.random.default_rng(0)
+    for _ in range(EPISODES):
+        chosen = [random.permutation(groups[i]) for i in random.permutation(len(groups))[:WAYS]]
+        size = min(shots + QUERIES, *map(len, chosen))
+        picks = np.stack([group[:size] for group in chosen])
+        yield picks[:, :shots].ravel(), picks[:, shots:].ravel()

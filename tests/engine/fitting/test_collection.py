@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine.errors import FewsightError
+from engine.fitting.collection import read_collection
+from engine.fitting.folds import fold, splits
+
+EXAMPLE = Path(__file__).parents[3] / "dashboard" / "examples" / "el-nino.csv"
+LONG = "shop,week,sales\nb,2,21\n007,1,10\n007,2,11\nb,1,20\n007,3,12\nb,3,\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LONG,
+        ",shop,week,sales\n0,b,2,21\n1,007,1,10\n2,007,2,11\n3,b,1,20\n4,007,3,12\n5,b,3,\n",
+        "shop,1,2,3\n007,10,11,12\nb,20,21,\n",
+        "Weekly sales\n\nshop;Week 1;Week 2;Week 3\n007;10;11;12\nb;20;21;\nTotal;30;32;12\n",
+        ",Jan,Feb,March\nb,20,21,NA\n007,10,11,12\n",
+    ],
+)
+def test_long_and_wide_tables_give_the_same_tasks(text):
+    collection = read_collection(text.encode())
+    assert list(collection.names) == ["007", "b"]
+    assert collection.lengths.tolist() == [3, 2]
+    assert collection.x[:, 0].tolist() == [1, 2, 3, 1, 2]
+    assert collection.y.tolist() == [10, 11, 12, 20, 21]
+    assert collection.notes[0].startswith("Left out 1 ")
+
+
+def test_numbered_inputs_are_not_taken_for_a_wide_table():
+    rows = "".join(f"{row % 2},{row},{row**2},{-row},{row + 0.5}\n" for row in range(8))
+    content = f"id,x1,x2,x3,out\n{rows}".encode()
+    assert not read_collection(content).layout.wide
+    assert read_collection(content, x=["X2", "x3"]).x[1].tolist() == [4, -2]
+
+
+def test_the_example_is_a_year_a_row():
+    collection = read_collection(EXAMPLE)
+    assert (collection.layout.task, collection.layout.x) == ("Year", ("month",))
+    assert collection.lengths.tolist() == [12] * 61
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("a,b,c\n", {}, "no rows"),
+        ("a,1,2.5\na,2,3.5\na,3,1\nb,1,2\nb,2,3\n", {}, "lack a header"),
+        ("task,x,y\na,1,2\na,2,2\n", {}, "'y' is the same in every row"),
+        ("task,x,y\na,1,2\nb,2,3\n", {}, "No task has two usable rows"),
+        ("x,y\n1,2\n2,3\n", {}, "which task"),
+        (LONG, {"x": ["week"], "y": "week"}, "different columns"),
+        (LONG, {"wide": True}, "A wide table has"),
+    ],
+)
+def test_a_table_that_holds_no_tasks_is_refused_with_the_cause(text, options, cause):
+    with pytest.raises(FewsightError, match=cause):
+        read_collection(text.encode(), **options)
+
+
+def test_every_task_is_held_out_once_and_never_trained_or_validated_on_then():
+    folds = splits(read_collection(EXAMPLE), shots=3, seed=0)
+    assert sorted(np.concatenate([tasks["test"] for tasks in folds])) == list(range(61))
+    for tasks in folds:
+        assert sorted(np.concatenate(list(tasks.values()))) == list(range(61))
+
+
+def test_scaling_knows_nothing_of_tasks_outside_training():
+    collection = read_collection(EXAMPLE)
+    tasks = splits(collection, shots=3, seed=0)[0]
+    before = fold(collection, tasks, False).description
+    outside = ~np.isin(np.arange(61), tasks["train"]).repeat(12)
+    collection.y[outside] *= 100
+    collection.x[outside] += 100
+    assert fold(collection, tasks, False).description == before
+
+
+def test_too_few_tasks_are_refused():
+    with pytest.raises(FewsightError, match=r"Too few tasks to tell.*has 2"):
+        splits(read_collection(LONG.encode()), shots=1, seed=0)
