@@ -19,6 +19,7 @@ METRIC_LEARNERS = ("np", "protonet", "matching", "siamese", "relation")
 class Plan:
     family: str
     cells: int
+    sharpness: float
     pretraining: Train
     gradient: Train
     metric: Train
@@ -36,9 +37,10 @@ def _train(iterations: int, tasks: int, shape: Shape, learning_rate: float, **mo
 OMNIGLOT = Plan(
     family="omniglot",
     cells=2,
-    pretraining=_train(6000, 32, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
-    gradient=_train(1000, 2, Shape(ways=(20, 20), shots=(1, 2), queries=(4, 4)), 3e-4, chunk=1),
-    metric=_train(1000, 2, Shape(ways=(100, 100), shots=(1, 2), queries=(2, 2)), 3e-4),
+    sharpness=20,
+    pretraining=_train(10_000, 32, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
+    gradient=_train(600, 2, Shape(ways=(20, 20), shots=(1, 2), queries=(4, 4)), 3e-4, chunk=1),
+    metric=_train(1000, 2, Shape(ways=(150, 150), shots=(1, 1), queries=(2, 2)), 5e-4),
     tuning=Tune(tasks=40, shape=Shape(ways=(20, 20), shots=(1, 3), queries=(5, 5))),
     backbone_note="Conv4-64 trained as an ordinary classifier of the training characters, with "
     "their quarter turns and mirror images as classes, and with random distortions.",
@@ -47,9 +49,10 @@ OMNIGLOT = Plan(
 MINI_IMAGENET = Plan(
     family="mini-imagenet",
     cells=3,
-    pretraining=_train(8000, 8, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
-    gradient=_train(600, 2, Shape(ways=(8, 8), shots=(1, 3), queries=(6, 6)), 2e-4, chunk=1),
-    metric=_train(600, 2, Shape(ways=(16, 16), shots=(1, 3), queries=(5, 5)), 2e-4, chunk=1),
+    sharpness=12,
+    pretraining=_train(12_000, 8, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
+    gradient=_train(300, 2, Shape(ways=(8, 8), shots=(1, 3), queries=(6, 6)), 2e-4, chunk=1),
+    metric=_train(500, 2, Shape(ways=(16, 16), shots=(1, 3), queries=(5, 5)), 2e-4, chunk=1),
     tuning=Tune(tasks=32, shape=Shape(ways=(5, 5), shots=(1, 5), queries=(10, 10))),
     backbone_note="Conv4-64 trained as an ordinary classifier of the 64 training classes, with "
     "random crops, mirroring and colour changes.",
@@ -57,8 +60,9 @@ MINI_IMAGENET = Plan(
 
 
 def _recipes(plan: Plan) -> Iterator[Recipe]:
-    metric = {"network": {"kind": "conv4", "cells": plan.cells}}
-    gradient = metric | {"steps": 3, "test_steps": 5, "guarded": False}
+    network = {"kind": "conv4", "cells": plan.cells}
+    metric = {"network": network, "sharpness": plan.sharpness}
+    gradient = {"network": network, "steps": 3, "test_steps": 5, "guarded": False}
     backbone = Recipe(
         family=plan.family,
         learner="finetune",
