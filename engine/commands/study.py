@@ -1,0 +1,52 @@
+"""`fewsight study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.commands.terminal import Device, Ship, Workers, progress_bar
+
+
+def study(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="steps, shift, depth, tasks, mistakes, labels or landscape.", show_default="all"
+        ),
+    ] = None,
+    effort: Annotated[
+        float, typer.Option(min=0.001, max=1, help="Below 1, a rough run that pages ignore.")
+    ] = 1.0,
+    reuse: Annotated[
+        bool, typer.Option("--reuse", help="Run only the trials whose models have changed.")
+    ] = False,
+    out: Annotated[Path | None, typer.Option(help="A folder for the results.")] = None,
+    workers: Workers = None,
+    device: Device = None,
+    ship: Ship = False,
+) -> None:
+    """Run the experiments behind the Studies page, and print their answers."""
+    import torch
+
+    from engine.errors import FewsightError
+    from engine.studies import STUDIES, study_named
+    from engine.studies.base import Lab
+    from engine.studies.records import findings_path
+    from engine.studies.running import run
+
+    if ship and (out or effort < 1):
+        raise FewsightError("--ship goes with neither --out nor --effort.")
+    chosen = [study_named(name) for name in dict.fromkeys(names or STUDIES)]
+    with progress_bar() as progress:
+        bar = progress.add_task("Trials", total=None)
+        found = run(
+            chosen,
+            Lab(effort, device),
+            out or findings_path("any", shipped=ship).parent,
+            workers=workers or torch.get_num_threads(),
+            reuse=reuse,
+            progress=lambda done, total: progress.update(bar, completed=done, total=total),
+        )
+    for one, findings in zip(chosen, found, strict=True):
+        typer.echo("\n".join([one.question, *one.answer(findings), ""]))

@@ -1,0 +1,72 @@
+"""Deeper networks with the same number of parameters."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from engine.recipes import recipe_for
+from engine.studies.base import SEEDS, Lab, Panel, Study, Trial
+from engine.studies.records import Findings, Run
+from engine.studies.workbench import (
+    TASKS,
+    TOLD,
+    drawn,
+    oracle_recipe,
+    point,
+    scored,
+    short_recipe,
+    trained,
+)
+from engine.tasks.linear import SINUSOID
+
+PARAMETERS = 3000
+DEPTHS = (1, 2, 3, 4, 5)
+LEARNING_RATES = (0.003, 0.01)
+SERIES = {"one-step": (1, 2000), "maml": (5, 800), "oracle": (0, 3000)}  # inner steps, iterations
+
+
+def widths(depth: int, inputs: int) -> tuple[int, ...]:
+    """The equal layers that come closest to PARAMETERS."""
+
+    def excess(width: int) -> int:
+        return abs((inputs + 2) * width + (depth - 1) * (width + 1) * width + 1 - PARAMETERS)
+
+    return (min(range(1, 1025), key=excess),) * depth
+
+
+def deepened(lab: Lab, series: str, depth: int, seed: int) -> Run:
+    steps, iterations = SERIES[series]
+    if steps:
+        family, network = SINUSOID, recipe_for("sinusoid/maml").options["network"]
+        network = network | {"hidden": widths(depth, 1 + network["context"])}
+        recipe = short_recipe(lab, "maml", seed, iterations, network=network, steps=steps)
+    else:
+        family, recipe = TOLD, oracle_recipe(lab, seed, iterations, widths(depth, 3))
+    candidates = [
+        trained(lab, recipe.with_training(learning_rate=rate), family) for rate in LEARNING_RATES
+    ]
+    errors = partial(scored, steps=steps)
+    validation = drawn(family, 10, lab.scaled(300), "validation")
+    best = min(candidates, key=lambda learner: float(errors(learner, validation).mean()))
+    test = drawn(family, 10, lab.scaled(TASKS))
+    return Run(points=(point("depth", series, depth, errors(best, test)),))
+
+
+def trials() -> Iterator[Trial]:
+    return (Trial(deepened, (s, d, seed)) for s in SERIES for d in DEPTHS for seed in SEEDS)
+
+
+def answer(findings: Findings) -> list[str]:
+    return []
+
+
+STUDY = Study(
+    name="depth",
+    question="Does MAML need depth?",
+    method="Every network has about 3,000 parameters and meets 1,000 ten-shot sine waves. MAML is "
+    "trained and tested with one inner step (2,000 iterations) or five (800). The oracle is told "
+    "each task's amplitude and phase (3,000). Each run picks one of two learning rates on "
+    "validation tasks, and there are three seeds. After Finn and Levine (2018), who use cubics.",
+    panels=(Panel(name="depth", title="The same parameters, more layers", x="Hidden layers"),),
+    trials=trials,
+    answer=answer,
+)

@@ -1,0 +1,48 @@
+"""Error against the size of the support set, read as labels saved."""
+
+from collections.abc import Iterator
+
+from engine.model import Model
+from engine.studies.base import Lab, Panel, Study, Trial
+from engine.studies.records import Findings, Run
+from engine.studies.workbench import by_step, drawn, point, scored
+
+LEARNERS = ("maml", "np", "finetune", "scratch")
+SHOTS = (1, 2, 3, 5, 10, 20, 50, 100)
+STEPS = (10, 30, 100, 300)
+PANELS = (
+    Panel(name="sinusoid", title="Sine waves", x="Labelled examples", log_x=True),
+    Panel(name="gp-rbf", title="Smooth random curves", x="Labelled examples", log_x=True),
+)
+
+
+def sized(lab: Lab, name: str, shots: int) -> Run:
+    learner, steps = Model.load(name, device="cpu").learner, None
+    if learner.about.step:  # a rival that needs many steps must get them
+        validation = drawn(learner.family, shots, lab.scaled(100), "validation")
+        tried = by_step(learner, validation, [lab.scaled(count) for count in STEPS])
+        steps = min(tried, key=lambda count: float(tried[count].mean()))
+    errors = scored(learner, drawn(learner.family, shots, lab.scaled(400)), steps)
+    family, series = name.split("/")
+    return Run(points=(point(family, series, shots, errors),))
+
+
+def trials() -> Iterator[Trial]:
+    names = [f"{panel.name}/{learner}" for panel in PANELS for learner in LEARNERS]
+    return (Trial(sized, (name, shots), reads=(name,)) for name in names for shots in SHOTS)
+
+
+def answer(findings: Findings) -> list[str]:
+    return []
+
+
+STUDY = Study(
+    name="labels",
+    question="How many examples does a new task need?",
+    method="The shipped models meet 400 test tasks at each size. Every gradient learner takes 10, "
+    "30, 100 or 300 steps, whichever is best for it at that size on validation tasks. Matching "
+    "sizes are interpolated on the chart's logarithmic axes.",
+    panels=PANELS,
+    trials=trials,
+    answer=answer,
+)

@@ -1,0 +1,94 @@
+"""Slices of weight space around MAML's start and around the pretrained one."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+import torch
+from torch import Tensor
+
+from engine.learners.gradient.base import GradientLearner
+from engine.model import Model
+from engine.networks.base import Weights
+from engine.studies.base import Lab, Study, Trial
+from engine.studies.records import Findings, Run, Slice
+from engine.studies.workbench import TASKS, by_step, drawn, point
+from engine.tasks.episode import Examples
+from engine.tasks.linear import SINUSOID
+
+WAVES = ((4.0, 0.3), (3.0, 2.8), (1.0, 1.6))  # amplitude and phase, spread over their ranges
+STEPS, SHOTS, SIDE = 10, 10, 41
+
+
+def _waves(points: int) -> Examples:
+    x = torch.linspace(*SINUSOID.x_range, points).expand(len(WAVES), -1)
+    y = SINUSOID.curve(torch.tensor(WAVES), x)
+    return Examples(x[..., None], y[..., None], torch.ones_like(x, dtype=torch.bool))
+
+
+def _flat(weights: Weights) -> Tensor:
+    return torch.cat([value.flatten(1) for value in weights.values()], 1)
+
+
+def _rounded(values: Tensor) -> Any:
+    return [_rounded(part) for part in values] if values.dim() else float(f"{float(values):.3g}")
+
+
+@torch.no_grad()
+def sliced(lab: Lab, name: str) -> Run:
+    learner = cast(GradientLearner, Model.load(name, device="cpu").learner)
+    support, truth = _waves(SHOTS), _waves(100)
+    path = list(learner.path(learner.network.start(support), support, STEPS))
+    start = _flat(path[0])[0]
+    moves = torch.stack([_flat(weights) - start for weights in path], 1)  # [tasks, steps, weights]
+    # The plane through the start that comes closest to all three paths.
+    _, lengths, directions = torch.linalg.svd(moves.flatten(0, 1), full_matrices=False)
+    plane = directions[:2]
+    places = moves @ plane.T
+    low, high = places.amin((0, 1)), places.amax((0, 1))
+    reach = 0.8 * float((high - low).max())
+    axes = [torch.linspace(-reach, reach, SIDE) + middle for middle in (low + high) / 2]
+
+    grid = start + torch.cartesian_prod(axes[1], axes[0]).flip(1) @ plane
+    pieces = grid.split([value[0].numel() for value in path[0].values()], 1)
+    weights = {
+        key: piece.reshape(-1, *value.shape[1:])
+        for (key, value), piece in zip(path[0].items(), pieces, strict=True)
+    }
+    curves = learner.network(weights, truth.x[:1].expand(len(grid), -1, -1))
+    losses = (curves[None] - truth.y[:, None]).square().mean((2, 3)).unflatten(1, (SIDE, SIDE))
+    reached = torch.stack([learner.objective(truth)(weights) for weights in path], 1)
+
+    series = learner.about.name
+    errors = by_step(learner, drawn(SINUSOID, SHOTS, lab.scaled(TASKS)), (0, 1, STEPS))
+    found = Slice(
+        series=series,
+        axes=_rounded(torch.stack(axes)),
+        captured=_rounded(lengths[:2].square().sum() / lengths.square().sum()),
+        tasks=tuple(f"Amplitude {amplitude:g}, phase {phase:g}" for amplitude, phase in WAVES),
+        losses=_rounded(losses),
+        paths=_rounded(torch.cat([places, reached[..., None]], -1)),
+    )
+    return Run(points=tuple(point("error", series, *e) for e in errors.items()), slices=(found,))
+
+
+def trials() -> Iterator[Trial]:
+    return (
+        Trial(sliced, (name,), reads=(name,)) for name in ("sinusoid/maml", "sinusoid/finetune")
+    )
+
+
+def answer(findings: Findings) -> list[str]:
+    return []
+
+
+STUDY = Study(
+    name="landscape",
+    question="Why does MAML's starting point work?",
+    method="Each shipped model takes 10 steps on 10 points of three sine waves. Its panel is the "
+    "plane through its start that comes closest to the three paths, with each wave's true error as "
+    "contours. The two starts lie far apart, so no single plane could show both. Mean errors are "
+    "over 1,000 test tasks.",
+    panels=(),
+    trials=trials,
+    answer=answer,
+)

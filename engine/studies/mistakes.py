@@ -1,0 +1,76 @@
+"""Wrong tasks in meta-training, and a wrong point in a support set."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+
+from engine.studies.base import SEEDS, Lab, Panel, Study, Trial
+from engine.studies.records import Findings, Run
+from engine.studies.workbench import SHORT, TASKS, drawn, point, scored, short_recipe, trained
+from engine.tasks.episode import Episodes, Examples, Shape
+from engine.tasks.family import Split
+from engine.tasks.linear import SINUSOID, LinearFamily
+
+SHARES = (0, 10, 25, 50, 75)  # per cent
+OFFSETS = (0, 0.5, 1, 2, 4, 8)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spoiled(LinearFamily):
+    """In some tasks every value belongs to another input, as in a table sorted by one column."""
+
+    share: float
+
+    def episodes(
+        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+    ) -> Episodes:
+        support, query, task = super().episodes(tasks, shape, generator, split)
+        wrong = torch.rand(tasks, 1, 1, generator=generator) < self.share
+
+        def mixed(examples: Examples) -> Examples:
+            return examples._replace(y=examples.y.roll(1, 1).where(wrong, examples.y))
+
+        return Episodes(mixed(support), mixed(query), task)
+
+
+def with_outlier(episodes: Episodes, offset: float) -> Episodes:
+    """The first support point is too high in every other task, and too low in the rest."""
+    y = episodes.support.y.clone()
+    y[::2, 0] += offset
+    y[1::2, 0] -= offset
+    return episodes._replace(support=episodes.support._replace(y=y))
+
+
+def spoiled(lab: Lab, name: str, share: int, seed: int) -> Run:
+    family = Spoiled(**vars(SINUSOID), share=share / 100)
+    learner = trained(lab, short_recipe(lab, name, seed), family)
+    blocks = drawn(SINUSOID, 5, lab.scaled(TASKS))
+    points = [point("tasks", name, share, scored(learner, blocks))]
+    for offset in () if share else OFFSETS:
+        errors = scored(learner, [with_outlier(block, offset) for block in blocks])
+        points.append(point("outlier", name, offset, errors))
+    return Run(points=tuple(points))
+
+
+def trials() -> Iterator[Trial]:
+    return (Trial(spoiled, (n, share, seed)) for n in SHORT for share in SHARES for seed in SEEDS)
+
+
+def answer(findings: Findings) -> list[str]:
+    return []
+
+
+STUDY = Study(
+    name="mistakes",
+    question="What if some training tasks are wrong, or a support point is?",
+    method="In a wrong task every value is paired with another input. Learners train on a share "
+    "of those, with short recipes and three seeds, and meet 1,000 clean five-shot sine waves. The "
+    "ones trained on clean tasks also meet the same waves with one of the five points moved.",
+    panels=(
+        Panel(name="tasks", title="Wrong training tasks", x="Wrong tasks, %"),
+        Panel(name="outlier", title="One wrong point in five", x="How far it is off"),
+    ),
+    trials=trials,
+    answer=answer,
+)

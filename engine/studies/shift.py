@@ -1,0 +1,130 @@
+"""Tasks unlike any that training showed."""
+
+import math
+from collections.abc import Iterator
+
+from torch import Tensor
+from torchvision.transforms.v2 import InterpolationMode
+from torchvision.transforms.v2.functional import affine
+
+from engine.learners import learner_named
+from engine.learners.base import About
+from engine.model import Model
+from engine.recipes import SHIPPED_RECIPES
+from engine.studies.base import Lab, Panel, Study, Trial
+from engine.studies.records import Findings, Run
+from engine.studies.workbench import drawn, point, scored
+from engine.tasks import FAMILIES
+from engine.tasks.augment import SLANT
+from engine.tasks.episode import Episodes, each
+
+CURVE_TASKS, IMAGE_TASKS = 500, 300
+COMPARED = {"sinusoid": ("maml", "finetune", "np", "tnp"), "omniglot": ("maml", "np", "protonet")}
+BANDS = {
+    "amplitude": [(max(low, 0.1), low + 1.0) for low in range(10)],
+    "phase": [(math.pi * eighth / 4, math.pi * (eighth + 1) / 4) for eighth in range(8)],
+}
+DISTORTIONS = {"shear": (0, 15, 30, 45, 60), "scale": (0.4, 0.55, 0.7, 1, 1.4, 1.8)}
+MATRIX = ("sinusoid", "amplitude", "sine-line", "gp-rbf")
+CROSSED = ("maml", "np")
+
+
+def adapts_by(about: About) -> str:
+    if about.example_order_matters:
+        return "sequential"
+    return "gradient" if about.step else "feed-forward"
+
+
+def compared(family: str) -> list[str]:
+    """The chosen models, and every shipped one that reads its examples as a sequence."""
+    return [
+        name
+        for name, recipe in SHIPPED_RECIPES.items()
+        if recipe.family == family and not recipe.variant
+        if recipe.learner in COMPARED[family]
+        or adapts_by(learner_named(recipe.learner, FAMILIES[family]).about) == "sequential"
+    ]
+
+
+def beyond_range(lab: Lab, name: str) -> Run:
+    learner, points = Model.load(name, device="cpu").learner, []
+    for parameter, bands in BANDS.items():
+        for band in bands:
+            blocks = drawn(
+                learner.family.with_ranges({parameter: band}), 5, lab.scaled(CURVE_TASKS)
+            )
+            middle = round(sum(band) / 2, 3)
+            points.append(point(parameter, learner.about.name, middle, scored(learner, blocks)))
+    return Run(points=tuple(points))
+
+
+def distort(episodes: Episodes, shear: float = 0, scale: float = 1) -> Episodes:
+    """The support set and the queries alike: a whole task in a slanted, small or large hand."""
+
+    def redrawn(images: Tensor) -> Tensor:
+        planes = images.flatten(0, 1).permute(0, 3, 1, 2)
+        moved = affine(planes, 0.0, [0, 0], scale, [shear, 0.0], InterpolationMode.BILINEAR)
+        return moved.permute(0, 2, 3, 1).reshape(images.shape)
+
+    support, query = (examples._replace(x=redrawn(examples.x)) for examples in episodes[:2])
+    return Episodes(support, query, episodes.task)
+
+
+def distorted(lab: Lab, name: str, kind: str) -> Run:
+    model, points = Model.load(name, device=lab.device), []
+    blocks = drawn(model.family, 1, lab.scaled(IMAGE_TASKS), queries=3)
+    for amount in DISTORTIONS[kind]:
+        changed = [distort(block, **{kind: amount}) for block in blocks]
+        accuracy = scored(model.learner, each(lambda tensor: tensor.to(model.device), changed))
+        points.append(point(kind, model.learner.about.name, amount, accuracy))
+    return Run(points=tuple(points), data=model.family.fingerprint())
+
+
+def crossed(lab: Lab, name: str) -> Run:
+    learner, (family, panel) = Model.load(name, device="cpu").learner, name.split("/")
+    tests = {test: drawn(FAMILIES[test], 10, lab.scaled(CURVE_TASKS)) for test in MATRIX}
+    return Run(points=tuple(point(panel, family, x, scored(learner, b)) for x, b in tests.items()))
+
+
+def trials() -> Iterator[Trial]:
+    for name in compared("sinusoid"):
+        yield Trial(beyond_range, (name,), reads=(name,))
+    for name in (f"{family}/{learner}" for learner in CROSSED for family in MATRIX):
+        yield Trial(crossed, (name,), reads=(name,))
+    for name in compared("omniglot"):
+        for kind in DISTORTIONS:
+            yield Trial(distorted, (name, kind), reads=(name,))
+
+
+def answer(findings: Findings) -> list[str]:
+    return []
+
+
+STUDY = Study(
+    name="shift",
+    question="What happens outside the training distribution?",
+    method="The shipped models meet 500 five-shot sine waves from each band of amplitude or phase, "
+    "and 300 five-way one-shot Omniglot episodes whose images are all sheared or scaled. Shading "
+    "marks what training covered. In the matrices, a model of each family meets 500 ten-shot tasks "
+    "of every family. After Finn and Levine (2018).",
+    panels=(
+        Panel(name="amplitude", title="Taller sine waves", x="Amplitude", trained=(0.1, 5)),
+        Panel(name="phase", title="Shifted sine waves", x="Phase", trained=(0, math.pi)),
+        Panel(
+            name="shear",
+            title="Slanted Omniglot",
+            x="Shear, degrees",
+            y="Accuracy",
+            trained=(0, math.degrees(math.atan(SLANT))),
+        ),
+        Panel(
+            name="scale",
+            title="Resized Omniglot",
+            x="Scale",
+            y="Accuracy",
+            trained=(1 / (1 + SLANT), 1 / (1 - SLANT)),
+        ),
+    ),
+    trials=trials,
+    answer=answer,
+)

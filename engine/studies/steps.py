@@ -1,0 +1,60 @@
+"""More gradient steps at test time than training ever took."""
+
+from collections.abc import Iterator
+
+from engine.model import Model
+from engine.studies.base import SEEDS, Lab, Panel, Study, Trial
+from engine.studies.records import Findings, Run
+from engine.studies.workbench import (
+    TASKS,
+    TOLD,
+    by_step,
+    drawn,
+    oracle_recipe,
+    point,
+    scored,
+    trained,
+)
+
+LEARNERS = ("maml", "finetune", "scratch")
+STEPS = (0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100)
+PANELS = (
+    Panel(name="sinusoid", title="Sine waves, no noise", x="Gradient steps", log_x=True),
+    Panel(name="sine-line", title="Sines or lines, noisy", x="Gradient steps", log_x=True),
+)
+
+
+def stepping(lab: Lab, name: str) -> Run:
+    learner = Model.load(name, device="cpu").learner
+    scores = by_step(learner, drawn(learner.family, 5, lab.scaled(TASKS)), STEPS)
+    family, series = name.split("/")
+    return Run(points=tuple(point(family, series, *item) for item in scores.items()))
+
+
+def oracle(lab: Lab, seed: int) -> Run:
+    learner = trained(lab, oracle_recipe(lab, seed, 8000, (40, 40)), TOLD)
+    errors = scored(learner, drawn(TOLD, 5, lab.scaled(TASKS)), steps=0)
+    return Run(points=tuple(point("sinusoid", "oracle", x, errors) for x in (0, STEPS[-1])))
+
+
+def trials() -> Iterator[Trial]:
+    for name in (f"{panel.name}/{learner}" for panel in PANELS for learner in LEARNERS):
+        yield Trial(stepping, (name,), reads=(name,))
+    for seed in SEEDS:
+        yield Trial(oracle, (seed,))
+
+
+def answer(findings: Findings) -> list[str]:
+    return []
+
+
+STUDY = Study(
+    name="steps",
+    question="Do more gradient steps help or overfit?",
+    method="The shipped models take up to 100 steps on the same 5 points of 1,000 test tasks; MAML "
+    "was trained with 5. The oracle is a network of the same size that is told each sine's "
+    "amplitude and phase, trained with three seeds. After Finn and Levine (2018).",
+    panels=PANELS,
+    trials=trials,
+    answer=answer,
+)

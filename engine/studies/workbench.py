@@ -1,0 +1,102 @@
+"""What the studies' trials share: short recipes, altered task families, and scoring."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from engine.evaluation.benchmarks import Benchmark
+from engine.evaluation.metrics import headline_score
+from engine.evaluation.scoring import Score, joined, score_steps
+from engine.learners.base import Learner
+from engine.learners.gradient.finetune import SearchedSteps
+from engine.recipes import recipe_for
+from engine.recipes.schema import Recipe, Train
+from engine.studies.base import Lab
+from engine.studies.records import Point
+from engine.tasks.episode import Episodes, Examples, Shape, in_chunks
+from engine.tasks.family import Family, Split, stream
+from engine.tasks.linear import SINUSOID, LinearFamily
+from engine.training.loop import Trainer
+
+CPU = torch.device("cpu")
+TASKS = 1000
+SHORT = {"maml": 1200, "finetune": 1200, "np": 3000}  # iterations
+
+
+@dataclass(frozen=True, kw_only=True)
+class Told(LinearFamily):
+    """Every input comes with its task's parameters, so a plain network needs no support set."""
+
+    def episodes(
+        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+    ) -> Episodes:
+        support, query, task = super().episodes(tasks, shape, generator, split)
+        centred = task - task.new_tensor([(p.low + p.high) / 2 for p in self.parameters])
+
+        def told(examples: Examples) -> Examples:
+            extra = centred[:, None].expand(-1, examples.x.shape[1], -1)
+            return examples._replace(x=torch.cat([examples.x, extra], -1))
+
+        return Episodes(told(support), told(query), task)
+
+
+TOLD = Told(**vars(SINUSOID) | {"input_shape": (3,)})
+
+
+def short_recipe(lab: Lab, learner: str, seed: int, iterations: int = 0, **options: Any) -> Recipe:
+    """The shipped sinusoid recipe's training stage, cut short. It ends on its last weights."""
+    recipe = recipe_for(f"sinusoid/{learner}")
+    stage = recipe.stages[0].changed(
+        iterations=lab.scaled(iterations or SHORT[learner]), validations=0, validation_tasks=1
+    )
+    return recipe.changed(stages=(stage,), seed=seed, options=recipe.options | options)
+
+
+def trained(lab: Lab, recipe: Recipe, family: Family = SINUSOID) -> Learner:
+    """Step sizes that training does not learn are searched on the same kind of tasks."""
+    learner = recipe.build(family)
+    Trainer(recipe, learner, CPU, None, lambda progress: None).run()
+    stage = recipe.stages[0]
+    if isinstance(learner, SearchedSteps) and isinstance(stage, Train) and family is not TOLD:
+        generator = stream("validation", recipe.seed)
+        with torch.no_grad():
+            learner.search_step_sizes(family.episodes(lab.scaled(200), stage.shape, generator))
+    return learner.eval()
+
+
+def oracle_recipe(lab: Lab, seed: int, iterations: int, hidden: tuple[int, ...]) -> Recipe:
+    """Ordinary supervised training, for TOLD."""
+    network = recipe_for("sinusoid/finetune").options["network"] | {"hidden": hidden, "context": 0}
+    return short_recipe(lab, "finetune", seed, iterations, network=network)
+
+
+def drawn(
+    family: Family, shots: int, tasks: int, split: Split = "test", queries: int = 50
+) -> list[Episodes]:
+    """The leaderboard's own episodes, where it has this family and these shots."""
+    benchmark = Benchmark(family, f"{shots}-shot", Shape.fixed(shots, queries))
+    return list(benchmark.episodes(tasks, split))
+
+
+@torch.no_grad()
+def by_step(
+    learner: Learner, blocks: Iterable[Episodes], steps: Collection[int]
+) -> dict[int, Tensor]:
+    """Each episode's headline score after each number of steps."""
+    parts, last = [], max(steps)
+    for episodes in (chunk for block in blocks for chunk in in_chunks(block)):
+        scores, predictor = score_steps(learner, episodes, set(steps) - {last}, last)
+        parts.append(scores | {last: headline_score(predictor, episodes.query, learner.family)})
+    return joined(parts)
+
+
+def scored(learner: Learner, blocks: Iterable[Episodes], steps: int | None = None) -> Tensor:
+    steps = learner.default_steps if steps is None else steps
+    return by_step(learner, blocks, [steps])[steps]
+
+
+def point(panel: str, series: str, x: float | str, values: Tensor) -> Point:
+    return Point(panel=panel, series=series, x=x, score=Score.of(values), tasks=len(values))
