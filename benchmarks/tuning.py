@@ -1,6 +1,6 @@
 """The one grid on which every gradient learner's settings for curves are chosen.
 
-    python -m benchmarks.tuning sinusoid
+    python -m benchmarks.tuning
 
 Each cell is a short run, scored on validation tasks. The winners stand in engine/recipes/curves.py.
 """
@@ -46,8 +46,8 @@ def validation_error(family: str, learner: str, learning_rate: float, step_size:
     return float(errors.mean().nan_to_num(math.inf))
 
 
-def main(family: str, workers: int = 2) -> None:
-    cells = list(product([family], TUNED[family], LEARNING_RATES, STEP_SIZES))
+def main(family: str = "sinusoid", workers: int = 2) -> None:
+    cells = list(product([family], TUNED, LEARNING_RATES, STEP_SIZES))
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
         errors = pool.map(validation_error, *zip(*cells, strict=True))
         for (_, learner, learning_rate, step_size), error in zip(cells, errors, strict=True):

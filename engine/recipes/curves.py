@@ -14,26 +14,18 @@ GAINS: dict[str, dict[str, float]] = {
     "gp-rbf": {"input_gain": 5.0, "output_gain": 1.0},
 }
 
-# Each gradient learner's best outer learning rate and inner step size on validation tasks, from
-# the one grid of benchmarks/tuning.py. The families of sines and lines share sinusoid's.
-TUNED: dict[str, dict[str, tuple[float, float]]] = {
-    "sinusoid": {
-        "maml": (0.01, 0.01),
-        "fomaml": (0.01, 0.01),
-        "finetune": (0.01, 0.01),
-        "metasgd": (0.01, 0.01),
-        "anil": (0.01, 0.01),
-        "reptile": (0.01, 0.01),
-    },
-    "gp-rbf": {
-        "maml": (0.01, 0.1),
-        "fomaml": (0.01, 0.1),
-        "finetune": (0.01, 0.1),
-        "metasgd": (0.01, 0.1),
-        "anil": (0.01, 0.1),
-        "reptile": (0.01, 0.1),
-    },
+# Each gradient learner's best outer learning rate and first inner step size on sinusoid's validation
+# tasks, from the one grid of benchmarks/tuning.py. Step sizes are then learned or searched anew for
+# each family.
+TUNED = {
+    "maml": (0.01, 0.1),
+    "fomaml": (0.01, 0.001),
+    "finetune": (0.01, 0.01),
+    "metasgd": (0.01, 0.001),
+    "anil": (0.01, 0.1),
+    "reptile": (0.01, 0.1),
 }
+ITERATIONS = {"sinusoid": 8000, "amplitude": 1500, "sine-line": 6000, "gp-rbf": 2000}
 
 MAML_NOTE = (
     "Unlike the paper's recipe, it trains with 5 inner steps on support sets of mixed sizes, learns "
@@ -47,7 +39,7 @@ def gradient_options(family: str, learner: str = "maml") -> dict[str, Any]:
     """The one network and inner loop that all gradient learners of a family share."""
     rough = family == "gp-rbf"
     network = {"hidden": (40, 40, 40), "input_gain": 2.0} if rough else {"hidden": (40, 40)}
-    return {"network": GAINS[family] | network, "step_size": _tuned(family, learner)[1]}
+    return {"network": GAINS[family] | network, "step_size": _tuned(learner)[1]}
 
 
 def gradient_shape(family: str) -> Shape:
@@ -59,9 +51,9 @@ def gradient_shape(family: str) -> Shape:
 def gradient_recipe(family: str, learner: str) -> Recipe:
     shape = gradient_shape(family)
     train = Train(
-        iterations=4000 if family in ("amplitude", "gp-rbf") else 8000,
+        iterations=ITERATIONS[family],
         shape=shape,
-        learning_rate=_tuned(family, learner)[0],
+        learning_rate=_tuned(learner)[0],
         clip=1.0,
         validation_tasks=1000,
     )
@@ -75,16 +67,16 @@ def gradient_recipe(family: str, learner: str) -> Recipe:
     )
 
 
-def _tuned(family: str, learner: str) -> tuple[float, float]:
-    table = TUNED.get(family, TUNED["sinusoid"])
-    return table.get(learner, table["finetune"])
+def _tuned(learner: str) -> tuple[float, float]:
+    return TUNED["finetune" if learner == "scratch" else learner]
 
 
 def _recipes(family: str) -> Iterator[Recipe]:
-    for learner in (*TUNED["sinusoid"], "scratch"):
+    for learner in (*TUNED, "scratch"):
         yield gradient_recipe(family, learner)
     shape = Shape(shots=(0, 50), queries=(24, 24), favour_few=True)
-    train = Train(iterations=30_000, tasks=32, shape=shape, learning_rate=5e-3, clip=1.0)
+    iterations = 5000 if family == "amplitude" else 30_000
+    train = Train(iterations=iterations, tasks=32, shape=shape, learning_rate=5e-3, clip=1.0)
     yield Recipe(
         family=family,
         learner="np",
