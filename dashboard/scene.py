@@ -39,7 +39,7 @@ class Scene(Settings):
     learners: tuple[str, ...] = Field(default=("maml", "finetune", "np"), max_length=MAX_LEARNERS)
     shots: int = Field(default=5, ge=0, le=MAX_SHOTS)
     steps: int = Field(default=10, ge=0, le=MAX_STEPS)
-    seed: int = Field(default=64, ge=0, le=MAX_SEED)
+    seed: int = Field(default=616, ge=0, le=MAX_SEED)
     noise: float | None = Field(default=None, ge=0, le=MAX_NOISE)  # None: the family's own
     task: tuple[tuple[str, Number], ...] = ()  # parameters set by hand
     sketch: Points = ()  # a drawn curve that stands in for the task

@@ -4,14 +4,14 @@
 // change is saved: the page runs again, writes the address and sends every step.
 
 import { Chart } from "./chart.js";
-import { button, html, svg } from "./dom.js";
+import { button, html } from "./dom.js";
 import { PointEditor } from "./editor.js";
 import { exportButtons } from "./export.js";
 import { Preview } from "./preview.js";
 import { Scrubber } from "./scrubber.js";
+import { swatch } from "./swatch.js";
 
 const REST_MS = 220;
-const DASHES = { dash: "6 4", dot: "2 3", dashdot: "7 3 2 3", longdash: "11 4" };
 
 export default class Curves {
   constructor(root, channel) {
@@ -193,7 +193,6 @@ export default class Curves {
 }
 
 function scoreRow({ title, colour, dash, help }, { text, share, best }) {
-  const line = svg("path", { d: "M0 5h24", stroke: colour, "stroke-dasharray": DASHES[dash] ?? "none" });
   return html(
     "li",
     {
@@ -202,7 +201,7 @@ function scoreRow({ title, colour, dash, help }, { text, share, best }) {
       class: best ? "fs-best" : "",
       style: `--colour: ${colour}; --share: ${share}`,
     },
-    svg("svg", { viewBox: "0 0 24 10" }, line),
+    swatch(colour, dash),
     html("span", {}, title),
     html("data", {}, text),
   );

@@ -49,7 +49,7 @@ def show(scene: Scene) -> None:
         "Models that you train appear here too.",
         **bound("learners", picked),
     )
-    _colour_tags([Series.of(name) for name in picked])
+    colour_tags([Series.of(name) for name in picked])
     st.slider(
         "Shots",
         0,
@@ -70,7 +70,7 @@ def show(scene: Scene) -> None:
         _task(scene)
 
 
-def _colour_tags(picked: list[Series]) -> None:
+def colour_tags(picked: list[Series]) -> None:
     """Tint each chosen learner's tag with its colour, so that the list is also a key."""
     rules = (
         f'.st-key-curves-learners [data-tag-index="{index}"] '
