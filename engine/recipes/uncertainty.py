@@ -10,53 +10,90 @@ from engine.tasks.episode import Shape
 
 FAMILIES = ("sinusoid", "sine-line", "gp-rbf")
 CALIBRATION_TASKS = 6000
+KL_WEIGHT = 0.3
+
+# Outer steps of 16 tasks each: what one CPU core does in a few minutes at most.
+ITERATIONS = {
+    "sinusoid": {"cnp": 6000, "anp": 3000, "convcnp": 2500, "tnp": 4000},
+    "sine-line": {"cnp": 8000, "anp": 4000, "convcnp": 3000, "tnp": 14_000},
+    "gp-rbf": {"cnp": 8000, "anp": 4000, "convcnp": 5000, "tnp": 14_000},
+}
+
+NOTES = {
+    "llama": "It has MAML's network, inner loop and tuning. K-FAC shapes the training loss; the "
+    "bands use the whole Gauss-Newton curvature.",
+    "platipus": "It has MAML's network, inner loop and tuning, and learns the noise of its "
+    "likelihood. The KL term has less than its full weight, which keeps the samples apart.",
+    "maml-constant": "It has MAML's own weights.",
+    "cnp": "Its decoder is also told how many points there are.",
+    "anp": "Inputs are also encoded as waves of learned frequencies.",
+    "convcnp": "Its U-Net runs on a ring, so that no edge gives a position away.",
+    "tnp": "Unlike the published TNP-D, it is smaller, predicts a mixture of three Gaussians, "
+    "encodes inputs as waves and, on random curves, biases attention towards nearby points.",
+}
 
 
 def _around_maml(family: str) -> Iterator[Recipe]:
-    """Each keeps MAML's network, inner loop and tuning."""
     maml = gradient_recipe(family, "maml")
     train, tune = maml.stages[0], maml.stages[1].changed(tasks=CALIBRATION_TASKS)
-    yield maml.changed(learner="llama", stages=(train, tune), note="")
-    many = train.changed(shape=train.shape.changed(queries=(30, 30)), validations=0)
-    yield maml.changed(
-        learner="platipus", options=maml.options | {"kl_weight": 0.3}, stages=(many, tune), note=""
+
+    def like_maml(learner: str, **changes: Any) -> Recipe:
+        return maml.changed(learner=learner, note=NOTES[learner], **changes)
+
+    yield like_maml("llama", stages=(train, tune))
+    # q(θ) reads the task from its queries, so it needs many. Squared error is not its aim, so the
+    # last checkpoint is kept.
+    many = train.changed(shape=train.shape.changed(queries=(30, 30)), tasks=16, validations=0)
+    yield like_maml(
+        "platipus", options=maml.options | {"kl_weight": KL_WEIGHT}, stages=(many, tune)
     )
-    yield maml.changed(learner="maml-constant", start_from=maml.name, stages=(tune,), note="")
-
-
-def _process(
-    family: str, learner: str, iterations: int, tasks: int, rate: float, **options: Any
-) -> Recipe:
-    shape = Shape(shots=(0, 50), queries=(24, 24), favour_few=family != "gp-rbf")
-    train = Train(iterations=iterations, tasks=tasks, shape=shape, learning_rate=rate, clip=1.0)
-    tune = Tune(tasks=CALIBRATION_TASKS, shape=shape.changed(shots=(1, 50), favour_few=True))
-    stages = (train, tune) if learner == "anp" else (train,)
-    return Recipe(family=family, learner=learner, options=GAINS[family] | options, stages=stages)
+    yield like_maml("maml-constant", start_from=maml.name, stages=(tune,))
 
 
 def _processes(family: str) -> Iterator[Recipe]:
-    components = 3 if family == "sine-line" else 1
-    yield _process(family, "cnp", 30_000, 32, 5e-3, width=96)
-    yield _process(family, "anp", 20_000, 16, 3e-3, width=64)
-    yield _process(family, "convcnp", 10_000, 16, 3e-3, width=32)
-    yield _process(family, "tnp", 30_000, 128, 2e-3, width=64, components=components)
+    rough = family == "gp-rbf"
+    shape = Shape(shots=(0, 46 if rough else 30), queries=(24, 24), favour_few=not rough)
+    options: dict[str, dict[str, Any]] = {
+        "cnp": {"width": 96},
+        "anp": {"width": 64},
+        "convcnp": {"width": 32},
+        "tnp": {"width": 48, "components": 3, "local": rough},
+    }
+    tune = Tune(tasks=CALIBRATION_TASKS, shape=shape.changed(shots=(1, 50), favour_few=True))
+    for learner, iterations in ITERATIONS[family].items():
+        train = Train(
+            iterations=iterations,
+            tasks=16,
+            shape=shape,
+            learning_rate=5e-3,
+            clip=1.0,
+            validations=0,
+        )
+        yield Recipe(
+            family=family,
+            learner=learner,
+            options=GAINS[family] | options[learner],
+            stages=(train, tune) if learner == "anp" else (train,),
+            note=NOTES[learner],
+        )
     yield Recipe(family=family, learner="gp", stages=(Tune(),))
 
 
 CIRCLES = Recipe(
     family="circles",
     learner="platipus",
-    options=CIRCLE_OPTIONS | {"kl_weight": 0.1},
+    options=CIRCLE_OPTIONS | {"kl_weight": KL_WEIGHT},
     stages=(
         Train(
-            iterations=8000,
+            iterations=3000,
             tasks=16,
             shape=CIRCLE_SHAPE.changed(queries=(40, 40)),
-            validations=0,
             learning_rate=0.01,
             clip=1.0,
+            validations=0,
         ),
     ),
+    note="It has MAML's network and inner loop. The KL term has less than its full weight.",
 )
 
 RECIPES = (*(recipe for f in FAMILIES for recipe in (*_around_maml(f), *_processes(f))), CIRCLES)

@@ -3,18 +3,22 @@
 import torch
 from pydantic import Field
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from engine.learners.base import About
 from engine.learners.process.conditional import PREDICTED, ConditionalOptions, ConditionalProcess
-from engine.networks.attention import Block, Memory, Waves
+from engine.networks.attention import HEADS, Block, Memory, Waves
 from engine.networks.mlp import perceptron
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Examples
+
+FAINTEST = -30.0  # a lower bias would only make denormal numbers, which slow a CPU down
 
 
 class TNPOptions(ConditionalOptions):
     layers: int = Field(4, ge=1, le=16, description="Transformer layers")
     waves: int = Field(16, ge=0, le=256, description="Learned frequencies that encode an input")
+    local: bool = Field(False, description="Bias each head's attention towards nearby points")
 
 
 class TNP(ConditionalProcess):
@@ -47,19 +51,34 @@ class TNP(ConditionalProcess):
         self.embed_query = perceptron([self.waves.width, width, width], generator)
         self.blocks = [Block(width, generator) for _ in range(options.layers)]
         self.layers = nn.ModuleList(self.blocks)
+        # From a head that sees everything to one that sees only its neighbours.
+        falloff = torch.linspace(-4, 1, HEADS)[:, None, None].repeat(options.layers, 1, 1, 1)
+        self.log_falloffs = nn.Parameter(falloff) if options.local else None
         self.head = perceptron([width, 2 * width, 3 * options.components], generator)
 
-    def encode(self, support: Examples) -> list[Memory]:
-        """What each layer offers to queries, so that the context is read only once."""
+    def encode(self, support: Examples) -> tuple[Tensor, list[Memory]]:
+        """The context's inputs and what each layer offers to queries, so it is read only once."""
         tokens = self.embed_point(torch.cat([self.waves(support.x), 2 * support.y], -1))
         memories = [self.blocks[0].remember(tokens, support.mask)]
-        for below, block in zip(self.blocks, self.blocks[1:], strict=False):
-            tokens = below(tokens, memories[-1])
-            memories.append(block.remember(tokens, support.mask))
-        return memories
+        for layer, above in enumerate(self.blocks[1:]):
+            tokens = self._attend(layer, tokens, memories[-1], support.x, support.x)
+            memories.append(above.remember(tokens, support.mask))
+        return support.x, memories
 
-    def decode(self, context: list[Memory], x: Tensor) -> Tensor:
+    def decode(self, context: tuple[Tensor, list[Memory]], x: Tensor) -> Tensor:
+        seen, memories = context
         tokens = self.embed_query(self.waves(x))
-        for block, memory in zip(self.blocks, context, strict=True):
-            tokens = block(tokens, memory)
+        for layer, memory in enumerate(memories):
+            tokens = self._attend(layer, tokens, memory, x, seen)
         return self.head(tokens)
+
+    def _attend(
+        self, layer: int, tokens: Tensor, memory: Memory, x: Tensor, seen: Tensor
+    ) -> Tensor:
+        if self.log_falloffs is not None:
+            gaps = (self.options.input_gain * (x[:, :, None] - seen[:, None])).square().sum(-1)
+            # The blank is near every input, so a query far from the points falls back on it.
+            gaps = pad(gaps, (1, 0))[:, None]
+            bias = (gaps * -self.log_falloffs[layer].exp()).clamp_min(FAINTEST)
+            memory = memory._replace(mask=bias.where(memory.mask, -torch.inf))
+        return self.blocks[layer](tokens, memory)
