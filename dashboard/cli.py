@@ -2,11 +2,29 @@
 
 import os
 import socket
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from engine.cli import app
+from engine.errors import FewsightError
+
+
+@app.command()
+def report(
+    out: Annotated[Path, typer.Option(help="The file to write.")] = Path("fewsight-report.html"),
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write the standard report: one HTML file that works offline."""
+    if out.exists() and not force:
+        raise FewsightError(f"{out} exists. Choose another with --out, or replace it with --force.")
+
+    from dashboard.report.standard import standard
+    from engine.files import write_atomically
+
+    write_atomically(out, standard())
+    typer.echo(f"Wrote {out}")
 
 
 @app.callback(invoke_without_command=True)

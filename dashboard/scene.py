@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from engine.errors import FewsightError
+from engine.evaluation.benchmarks import Benchmark
 from engine.settings import Settings
 from engine.tasks import FAMILIES
 from engine.tasks.curves import CurveFamily, CurveTask, sample_points
@@ -140,6 +141,20 @@ class Scene(Settings):
         """The query parameters that restore this scene."""
         fields = self.model_dump(include=_ALWAYS_LINKED) | self.model_dump(exclude_defaults=True)
         return {"v": VERSION} | {name: _write(value) for name, value in fields.items()}
+
+    @classmethod
+    def of_episode(cls, benchmark: Benchmark, index: int, learner: str, steps: int) -> Self:
+        """One of a benchmark's test episodes."""
+        family, episode = CURVE_FAMILIES[benchmark.family.name], benchmark.episode(index)
+        task, support = CurveTask(family, episode.task[0], 0), episode.support
+        points = np.c_[support.x[support.mask], support.y[support.mask]]
+        fields: dict[str, Any] = {"family": family.name, "learners": [learner], "steps": steps}
+        if family.normals:  # no few parameters describe its curve
+            x = np.linspace(*family.x_range, MAX_POINTS)
+            fields["sketch"] = np.c_[x, task.curve(x)].tolist()
+        else:
+            fields["task"] = list(task.values.items())
+        return cls.checked(fields | {"shots": len(points), "points": points.tolist()})
 
     @classmethod
     def from_link(cls, parameters: Mapping[str, str]) -> Self:

@@ -83,3 +83,21 @@ def panel_title(index: int, text: str, colour: str | None = None) -> dict[str, A
     font = {"size": 14, "weight": 600} | ({"color": colour} if colour else {})
     place = {"xref": x, "yref": y, "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom"}
     return {"text": text, "font": font, "showarrow": False, **place}
+
+
+def stage(figure: Figure, description: str) -> dict[str, Any]:
+    """What web/figure.js needs to show a figure. A `height` in its layout sets its box's."""
+    rows = figure["layout"].get("grid", {}).get("rows", 1)
+    return {"figure": figure, "description": description, "rows": rows}
+
+
+def log_ticks(low: float, high: float) -> dict[str, Any]:
+    """A logarithmic axis's ticks as plain numbers, closer together the less it spans."""
+    decades = math.log10(high / low)
+    leads = (1,) if decades > 2.5 else (1, 3) if decades > 1.5 else (1, 2, 5)
+    leads = (1, 1.5, 2, 3, 4, 5, 7) if decades < 0.9 else leads
+    powers = range(
+        math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1, 1 + int(decades / 7)
+    )
+    ticks = [lead * 10.0**power for power in powers for lead in leads]
+    return {"tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.commands.terminal import Device, Ship, Workers, print_table, progress_bar
+from engine.errors import FewsightError
 
 if TYPE_CHECKING:
     from engine.evaluation.results import Row
@@ -22,6 +23,9 @@ def bench(
     only: Annotated[str, typer.Option(help='One benchmark, such as "5-way 1-shot".')] = "",
     published: Annotated[
         bool, typer.Option("--published", help="Run the papers' own tests, in full.")
+    ] = False,
+    times: Annotated[
+        bool, typer.Option("--times", help="Time one episode on this processor instead.")
     ] = False,
     workers: Workers = None,
     device: Device = None,
@@ -41,6 +45,10 @@ def bench(
         for wanted in models or stored
         for name in [s for s in stored if s.startswith(f"{wanted}/")] or [wanted]
     ]
+    if times:
+        if outside := [name for name in names if name not in stored]:
+            raise FewsightError(f"--times takes stored models, and {outside[0]} is not one.")
+        return _time(names, only, ship)
     if workers is None:  # on a GPU, a second one draws episodes while the first one computes
         workers = torch.get_num_threads() if choose_device(device).type == "cpu" else 2
     rows = []
@@ -59,6 +67,24 @@ def bench(
                 results.save(result, ship=ship)
             rows += [(result.model, row.key, *_cells(row)) for row in result.rows]
     print_table(("model", "benchmark", "score ± 95%", "median", "diverged", "log-lik."), rows)
+
+
+def _time(names: list[str], only: str, ship: bool) -> None:
+    from engine.evaluation.measuring import planned
+    from engine.evaluation.timing import refresh
+
+    plan = planned(names, only)
+    with progress_bar() as progress:
+        bar = progress.add_task("Timing", total=len(plan))
+        found = refresh(
+            plan, ship=ship, progress=lambda done, _: progress.update(bar, completed=done)
+        )
+    rows = [
+        (name, benchmark.key, f"{found.models[name].milliseconds[benchmark.key]:g}")
+        for benchmark, models in plan
+        for name in models
+    ]
+    print_table(("model", "benchmark", f"ms on {found.hardware}"), rows)
 
 
 def _cells(row: "Row") -> list[str]:

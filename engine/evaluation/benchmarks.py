@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import itemgetter
 
+import torch
+from torch.utils._pytree import tree_map
+
 from engine.errors import FewsightError
 from engine.tasks import FAMILIES
 from engine.tasks.episode import Episodes, Shape, each
@@ -31,6 +34,7 @@ class Benchmark:
     name: str
     shape: Shape
     tasks: int = TASKS  # in a full run
+    published: bool = False
 
     @property
     def key(self) -> str:
@@ -47,6 +51,11 @@ class Benchmark:
             generator = stream("benchmark", split, self.family.name, self.name, seed, first)
             block = self.family.episodes(BLOCK, self.shape, generator, split)
             yield each(itemgetter(slice(tasks - first)), block)
+
+    def batch(self, start: int, stop: int, split: Split = "test") -> Episodes:
+        """Several blocks as one."""
+        blocks = self.episodes(stop, split, start=start)
+        return tree_map(lambda *tensors: torch.cat(tensors), *blocks)
 
     def episode(self, index: int) -> Episodes:
         """One test episode, as a batch of one."""
@@ -72,7 +81,8 @@ def published_for(family: Family) -> list[Benchmark]:
         if ours.key in AS_PUBLISHED:
             tasks, queries = AS_PUBLISHED[ours.key]
             shape = ours.shape.changed(queries=(queries, queries)) if queries else ours.shape
-            found.append(Benchmark(ours.family, f"{ours.name}, as published", shape, tasks))
+            name = f"{ours.name}, as published"
+            found.append(Benchmark(ours.family, name, shape, tasks, published=True))
     return found
 
 

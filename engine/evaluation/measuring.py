@@ -9,7 +9,6 @@ from itertools import groupby
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils._pytree import tree_map
 
 from engine import store
 from engine.card import CARD, Card
@@ -26,15 +25,18 @@ from engine.evaluation.benchmarks import (
 from engine.evaluation.metrics import CONFIDENCE, RELIABILITY, episode_scores
 from engine.evaluation.reliability import Reliability
 from engine.evaluation.results import FINE, ROUGH, Result, Row, Step, pack
-from engine.evaluation.scoring import Score, joined, score_steps
+from engine.evaluation.scoring import Score, chunks_for, joined, score_steps
 from engine.model import Model
 from engine.parallel import spread
-from engine.tasks.episode import Episodes, each, in_chunks
+from engine.tasks import family_named
+from engine.tasks.episode import Episodes, each
+from engine.tasks.family import Family
 
 STEPS = (0, 1, 2, 3, 5, 10, 20, 50)
 PIECE = 4 * BLOCK  # episodes that a worker takes at a time. The first piece gets quantiles too.
 
 Scores = dict[str | int, Tensor]  # by metric, and the headline metric by step
+Plan = list[tuple[Benchmark, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,12 @@ def measure(
     workers: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Iterator[Result]:
-    """Yield each row as it is finished, as a result of its own.
-
-    `only` picks benchmarks by name ("5-shot") or by key ("sinusoid, 5-shot").
-    """
-    cards = {name: Card.read(store.locate(name) / CARD) for name in models}
-    plan = _plan(cards, only, published)
+    """Yield each row as it is finished, as a result of its own."""
+    digests = {name: _card(name).digest for name in models}
+    plan = [
+        (benchmark, tuple((name, digests[name]) for name in names))
+        for benchmark, names in planned(models, only, published)
+    ]
     place = str(choose_device(device))
     pieces = [
         (index, Piece(group, benchmark.key, start, min(start + PIECE, total), place))
@@ -95,26 +97,39 @@ def measure(
             yield Result(model=name, digest=digest, rows=(row,))
 
 
-def _plan(
-    cards: dict[str, Card], only: str, published: bool
-) -> list[tuple[Benchmark, tuple[tuple[str, str], ...]]]:
-    """Each benchmark, with the models that face it."""
-    families: dict[str, list[str]] = {}
-    for name, card in cards.items():
-        recipe = card.recipe
-        families.setdefault(repr((recipe.family, recipe.ranges, recipe.table)), []).append(name)
-    plan, known = [], []
-    for names in families.values():
-        family = cards[names[0]].recipe.tasks()
-        offered = published_for(family) if published else benchmarks_for(family)
-        known += [benchmark.key for benchmark in offered]
-        group = tuple((name, cards[name].digest) for name in names)
-        plan += [(one, group) for one in offered if only in ("", one.name, one.key)]
-    if not known:
+def planned(models: Sequence[str], only: str = "", published: bool = False) -> Plan:
+    """Each benchmark, with the models that face it.
+
+    `only` picks benchmarks by name ("5-shot") or by key ("sinusoid, 5-shot").
+    """
+    families: dict[Family, list[str]] = {}
+    for name in models:
+        families.setdefault(_tested_on(_card(name)), []).append(name)
+    offered = [
+        (benchmark, names)
+        for family, names in families.items()
+        for benchmark in (published_for if published else benchmarks_for)(family)
+    ]
+    if not offered:
         raise FewsightError(f"These models have no {'published ' * published}benchmark.")
+    plan = [(one, names) for one, names in offered if only in ("", one.name, one.key)]
     if not plan:
-        raise FewsightError(f"No benchmark is called {only!r}. Choose from: {'; '.join(known)}.")
+        known = "; ".join(benchmark.key for benchmark, _ in offered)
+        raise FewsightError(f"No benchmark is called {only!r}. Choose from: {known}.")
     return plan
+
+
+def _card(model: str) -> Card:
+    return Card.read(store.locate(model) / CARD)
+
+
+def _tested_on(card: Card) -> Family:
+    """A model that was trained on other ranges still meets the usual tasks, as its rivals do."""
+    if card.recipe.table:
+        raise FewsightError(
+            f"{card.name} was fitted to a table, so it has no benchmark. `fewsight fit` scores it."
+        )
+    return family_named(card.recipe.family)
 
 
 @lru_cache(maxsize=32)
@@ -127,9 +142,10 @@ def _loaded(name: str, digest: str, device: str) -> Model:
 
 def _run(piece: Piece) -> list[Outcome]:
     models = [_loaded(name, digest, piece.device) for name, digest in piece.models]
-    blocks = benchmark_named(models[0].family, piece.key).episodes(piece.stop, start=piece.start)
-    moved = [each(lambda tensor: tensor.to(piece.device), block) for block in blocks]
-    episodes = tree_map(lambda *tensors: torch.cat(tensors), *moved)
+    benchmark = benchmark_named(_tested_on(models[0].card), piece.key)
+    episodes = each(
+        lambda tensor: tensor.to(piece.device), benchmark.batch(piece.start, piece.stop)
+    )
     return [_outcome(model, episodes, quantiles=piece.start == 0) for model in models]
 
 
@@ -138,9 +154,7 @@ def _outcome(model: Model, episodes: Episodes, *, quantiles: bool) -> Outcome:
     learner, began, parts = model.learner, time.perf_counter(), []
     last = learner.default_steps
     steps = {step for step in STEPS if step < last}
-    # One small network for each task is bound by overhead; anything larger, by the cache.
-    light = learner.about.step and not learner.draw_size and model.family.kind != "image"
-    for chunk in in_chunks(episodes, PIECE if light else BLOCK):
+    for chunk in chunks_for(learner, episodes):
         by_step, predictor = score_steps(learner, chunk, steps, last)
         part: Scores = {}
         part.update(episode_scores(predictor, chunk.query, model.family, quantiles=quantiles))

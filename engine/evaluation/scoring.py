@@ -1,7 +1,7 @@
 """Running a learner over a benchmark's episodes."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Self, TypeVar
 
 import torch
@@ -54,6 +54,13 @@ def score(
             parts.append(episode_scores(predictor, episodes.query, learner.family))
         advance(len(block.task))
     return joined(parts)
+
+
+def chunks_for(learner: Learner, episodes: Episodes) -> Iterator[Episodes]:
+    """One small network for each task is bound by overhead; one for each draw, by the cache."""
+    if learner.family.kind == "image" or not (learner.about.step or learner.draw_size):
+        return in_chunks(episodes)
+    return in_chunks(episodes, 8 if learner.draw_size else 200)
 
 
 @torch.no_grad()

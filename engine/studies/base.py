@@ -6,9 +6,16 @@ from typing import Any
 
 from engine import store
 from engine.card import CARD, Card
+from engine.learners import learner_named
 from engine.studies.records import Findings, Run
 
 SEEDS = (0, 1, 2)
+TITLES = {"oracle": "Oracle", "one-step": "MAML, 1 step", "three-steps": "MAML, 3 steps"}
+
+
+def title_of(series: str) -> str:
+    """A series is a learner, unless a study made it up."""
+    return TITLES.get(series) or learner_named(series).about.title
 
 
 @dataclass(frozen=True)

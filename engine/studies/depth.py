@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from engine.recipes import recipe_for
-from engine.studies.base import SEEDS, Lab, Panel, Study, Trial
+from engine.studies.base import SEEDS, Lab, Panel, Study, Trial, title_of
+from engine.studies.reading import change, lowest, rounded
 from engine.studies.records import Findings, Run
 from engine.studies.workbench import (
     TASKS,
@@ -21,7 +22,11 @@ from engine.tasks.linear import SINUSOID
 PARAMETERS = 3000
 DEPTHS = (1, 2, 3, 4, 5)
 LEARNING_RATES = (0.003, 0.01)
-SERIES = {"one-step": (1, 2000), "maml": (5, 800), "oracle": (0, 3000)}  # inner steps, iterations
+SERIES = {
+    "one-step": (1, 1200),
+    "three-steps": (3, 600),
+    "oracle": (0, 2000),
+}  # inner steps, iterations
 
 
 def widths(depth: int, inputs: int) -> tuple[int, ...]:
@@ -56,15 +61,42 @@ def trials() -> Iterator[Trial]:
 
 
 def answer(findings: Findings) -> list[str]:
-    return []
+    lines = findings.lines("depth")
+    gains = {name: line[1].mean / line[lowest(line)].mean for name, line in lines.items()}
+    helped = {name: change(line[1], line[lowest(line)]) < 0 for name, line in lines.items()}
+    oracle = (
+        f"the oracle's by {rounded(gains['oracle'])}" if helped["oracle"] else "not the oracle's"
+    )
+    verdict = (
+        f"Yes: depth divides one-step MAML's error by {rounded(gains['one-step'])}, and {oracle}."
+        if helped["one-step"]
+        else "Not here: no deeper one-step MAML clearly beats a single hidden layer."
+    )
+    sentences = [
+        f"{title_of(name)}: {rounded(line[1])} with one hidden layer, {rounded(line[2])} with two, "
+        f"and lowest with {int(lowest(line))}, at {rounded(line[lowest(line)])}."
+        for name, line in lines.items()
+    ]
+    paper = "Finn and Levine found that MAML gains from depth, and that an oracle needs one layer. "
+    agrees = [helped["one-step"], not helped["oracle"]]
+    paper += (
+        "Both hold here."
+        if all(agrees)
+        else "Neither holds here."
+        if not any(agrees)
+        else (
+            f"Only the {'first' if agrees[0] else 'second'} holds here, with this short training."
+        )
+    )
+    return [verdict, *sentences, paper]
 
 
 STUDY = Study(
     name="depth",
     question="Does MAML need depth?",
     method="Every network has about 3,000 parameters and meets 1,000 ten-shot sine waves. MAML is "
-    "trained and tested with one inner step (2,000 iterations) or five (800). The oracle is told "
-    "each task's amplitude and phase (3,000). Each run picks one of two learning rates on "
+    "trained and tested with one inner step (1,200 iterations) or three (600). The oracle is told "
+    "each task's amplitude and phase (2,000). Each run picks one of two learning rates on "
     "validation tasks, and there are three seeds. After Finn and Levine (2018), who use cubics.",
     panels=(Panel(name="depth", title="The same parameters, more layers", x="Hidden layers"),),
     trials=trials,

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from engine.model import Model
-from engine.studies.base import Lab, Panel, Study, Trial
-from engine.studies.records import Findings, Run
+from engine.studies.base import Lab, Panel, Study, Trial, title_of
+from engine.studies.reading import reaching
+from engine.studies.records import Findings, Line, Run
 from engine.studies.workbench import by_step, drawn, point, scored
 
 LEARNERS = ("maml", "np", "finetune", "scratch")
 SHOTS = (1, 2, 3, 5, 10, 20, 50, 100)
+FEW = 5
 STEPS = (10, 30, 100, 300)
 PANELS = (
     Panel(name="sinusoid", title="Sine waves", x="Labelled examples", log_x=True),
@@ -19,10 +21,10 @@ PANELS = (
 def sized(lab: Lab, name: str, shots: int) -> Run:
     learner, steps = Model.load(name, device="cpu").learner, None
     if learner.about.step:  # a rival that needs many steps must get them
-        validation = drawn(learner.family, shots, lab.scaled(100), "validation")
+        validation = drawn(learner.family, shots, lab.scaled(60), "validation")
         tried = by_step(learner, validation, [lab.scaled(count) for count in STEPS])
         steps = min(tried, key=lambda count: float(tried[count].mean()))
-    errors = scored(learner, drawn(learner.family, shots, lab.scaled(400)), steps)
+    errors = scored(learner, drawn(learner.family, shots, lab.scaled(300)), steps)
     family, series = name.split("/")
     return Run(points=(point(family, series, shots, errors),))
 
@@ -33,13 +35,26 @@ def trials() -> Iterator[Trial]:
 
 
 def answer(findings: Findings) -> list[str]:
-    return []
+    sines, smooth = (findings.lines(panel.name) for panel in PANELS)
+    return [
+        f"On sine waves, {_matched(sines, 'maml', 'finetune')}.",
+        f"{_matched(sines, 'np', 'finetune')}, and {_matched(sines, 'maml', 'scratch')}.",
+        "Smooth random curves have far less in common. There, "
+        f"{_matched(smooth, 'maml', 'finetune')}, and {_matched(smooth, 'np', 'finetune')}.",
+    ]
+
+
+def _matched(lines: dict[str, Line], name: str, rival: str) -> str:
+    needed = reaching(lines[rival], lines[name][FEW].mean)
+    other = {"finetune": "fine-tuning", "scratch": "training from scratch"}[rival]
+    verb, count = ("beats", SHOTS[-1]) if needed is None else ("matches", round(needed))
+    return f"{title_of(name)} with {FEW} labels {verb} {other} with {count}"
 
 
 STUDY = Study(
     name="labels",
     question="How many examples does a new task need?",
-    method="The shipped models meet 400 test tasks at each size. Every gradient learner takes 10, "
+    method="The shipped models meet 300 test tasks at each size. Every gradient learner takes 10, "
     "30, 100 or 300 steps, whichever is best for it at that size on validation tasks. Matching "
     "sizes are interpolated on the chart's logarithmic axes.",
     panels=PANELS,

@@ -1,5 +1,6 @@
 """Slices of weight space around MAML's start and around the pretrained one."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -9,11 +10,13 @@ from torch import Tensor
 from engine.learners.gradient.base import GradientLearner
 from engine.model import Model
 from engine.networks.base import Weights
-from engine.studies.base import Lab, Study, Trial
+from engine.studies.base import Lab, Study, Trial, title_of
+from engine.studies.reading import change, rounded
 from engine.studies.records import Findings, Run, Slice
 from engine.studies.workbench import TASKS, by_step, drawn, point
 from engine.tasks.episode import Examples
 from engine.tasks.linear import SINUSOID
+from engine.wording import listing
 
 WAVES = ((4.0, 0.3), (3.0, 2.8), (1.0, 1.6))  # amplitude and phase, spread over their ranges
 STEPS, SHOTS, SIDE = 10, 10, 41
@@ -78,7 +81,26 @@ def trials() -> Iterator[Trial]:
 
 
 def answer(findings: Findings) -> list[str]:
-    return []
+    lines = findings.lines("error")
+    maml, rival = lines["maml"], lines["finetune"]
+    start = {
+        -1: "is a better guess than",
+        0: "is no better a guess than",
+        1: "is a worse guess than",
+    }
+    verdict = (
+        f"It {start[change(rival[0], maml[0])]} the pretrained start. One step takes its "
+        f"error from {rounded(maml[0])} to {rounded(maml[1])}; the other's goes from "
+        f"{rounded(rival[0])} to {rounded(rival[1])}."
+    )
+    sentences = [
+        f"{title_of(plane.series)} travels at most "
+        f"{rounded(max(math.hypot(*path[-1][:2]) for path in plane.paths))} in weight space, and "
+        f"ends at errors of {listing([rounded(path[-1][2]) for path in plane.paths])} on the three "
+        f"waves. Its plane holds {plane.captured:.1%} of that movement."
+        for plane in findings.slices
+    ]
+    return [verdict, *sentences, "Each panel has a scale of its own."]
 
 
 STUDY = Study(
@@ -86,8 +108,8 @@ STUDY = Study(
     question="Why does MAML's starting point work?",
     method="Each shipped model takes 10 steps on 10 points of three sine waves. Its panel is the "
     "plane through its start that comes closest to the three paths, with each wave's true error as "
-    "contours. The two starts lie far apart, so no single plane could show both. Mean errors are "
-    "over 1,000 test tasks.",
+    "contours at 1, 0.3 and 0.1. The two starts lie far apart, so no single plane could show "
+    "both. Mean errors are over 1,000 test tasks.",
     panels=(),
     trials=trials,
     answer=answer,

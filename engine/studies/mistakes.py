@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import torch
 
-from engine.studies.base import SEEDS, Lab, Panel, Study, Trial
+from engine.studies.base import SEEDS, Lab, Panel, Study, Trial, title_of
+from engine.studies.reading import rounded
 from engine.studies.records import Findings, Run
 from engine.studies.workbench import SHORT, TASKS, drawn, point, scored, short_recipe, trained
 from engine.tasks.episode import Episodes, Examples, Shape
 from engine.tasks.family import Split
 from engine.tasks.linear import SINUSOID, LinearFamily
 
-SHARES = (0, 10, 25, 50, 75)  # per cent
+SHARES = (0, 10, 25, 50)  # per cent
 OFFSETS = (0, 0.5, 1, 2, 4, 8)
 
 
@@ -58,7 +59,20 @@ def trials() -> Iterator[Trial]:
 
 
 def answer(findings: Findings) -> list[str]:
-    return []
+    tasks, outlier = findings.lines("tasks"), findings.lines("outlier")
+    clean = tasks["maml"][0].mean
+    verdict = (
+        f"With a quarter of its training tasks wrong, MAML's error is "
+        f"{rounded(tasks['maml'][25].mean / clean)} times its clean one; with one point in five "
+        f"off by 2, {rounded(outlier['maml'][2].mean / clean)} times."
+    )
+    sentences = [
+        f"{title_of(name)}: {rounded(tasks[name][0])} when all is right, "
+        f"{rounded(tasks[name][SHARES[-1]])} with {SHARES[-1]}% wrong tasks, and "
+        f"{rounded(outlier[name][OFFSETS[-1]])} with a point off by {OFFSETS[-1]}."
+        for name in tasks
+    ]
+    return [verdict, *sentences, "None of them was trained to expect a wrong point."]
 
 
 STUDY = Study(

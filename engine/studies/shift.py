@@ -1,7 +1,10 @@
 """Tasks unlike any that training showed."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
+from itertools import permutations
+from statistics import median
 
 from torch import Tensor
 from torchvision.transforms.v2 import InterpolationMode
@@ -11,12 +14,14 @@ from engine.learners import learner_named
 from engine.learners.base import About
 from engine.model import Model
 from engine.recipes import SHIPPED_RECIPES
-from engine.studies.base import Lab, Panel, Study, Trial
+from engine.studies.base import Lab, Panel, Study, Trial, title_of
+from engine.studies.reading import rounded
 from engine.studies.records import Findings, Run
 from engine.studies.workbench import drawn, point, scored
 from engine.tasks import FAMILIES
 from engine.tasks.augment import SLANT
 from engine.tasks.episode import Episodes, each
+from engine.wording import listing
 
 CURVE_TASKS, IMAGE_TASKS = 500, 300
 COMPARED = {"sinusoid": ("maml", "finetune", "np", "tnp"), "omniglot": ("maml", "np", "protonet")}
@@ -97,7 +102,48 @@ def trials() -> Iterator[Trial]:
 
 
 def answer(findings: Findings) -> list[str]:
-    return []
+    far = {
+        "At amplitudes of 9 to 10": ("amplitude", 9.5),
+        "Half a turn from the phases of training": ("phase", round(11 * math.pi / 8, 3)),
+        "Sheared by 60°": ("shear", 60),
+        "Shrunk to 0.4 of their size": ("scale", 0.4),
+    }
+    sentences, winners = [], []
+    for place, (panel, x) in far.items():
+        found = {name: line[x] for name, line in findings.lines(panel).items()}
+        classes = panel in DISTORTIONS
+        order = sorted(found, key=lambda name: found[name].mean, reverse=classes)
+        kinds = {name: adapts_by(learner_named(name).about) for name in order}
+        rival = next(name for name in order if kinds[name] != kinds[order[0]])
+        winners.append(kinds[order[0]] if found[order[0]].apart(found[rival]) else "tie")
+        scores = [
+            f"{title_of(name)} " + (f"{found[name].mean:.0%}" if classes else rounded(found[name]))
+            for name in order
+        ]
+        sentences.append(
+            f"{place}, the {'accuracies' if classes else 'errors'} are: {listing(scores)}."
+        )
+    tally = [
+        f"{count} {'too close to call' if kind == 'tie' else f'won by a {kind} learner'}"
+        for kind, count in Counter(winners).most_common()
+    ]
+    amplitudes = findings.lines("amplitude")["maml"]
+    verdict = (
+        f"MAML's error grows from {rounded(amplitudes[4.5])} to {rounded(amplitudes[9.5])} at "
+        f"twice the tallest wave of training. Four far shifts: {listing(tally)}."
+    )
+    return [verdict, *sentences, *(_crossing(findings, learner) for learner in CROSSED)]
+
+
+def _crossing(findings: Findings, learner: str) -> str:
+    lines = findings.lines(learner)
+    ratios = [
+        lines[own][test].mean / lines[test][test].mean for own, test in permutations(MATRIX, 2)
+    ]
+    return (
+        f"Trained on the wrong family, {title_of(learner)} has {rounded(median(ratios))} times the "
+        f"error of the right model in the median pair, and {rounded(max(ratios))} at worst."
+    )
 
 
 STUDY = Study(

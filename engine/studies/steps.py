@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from engine.model import Model
-from engine.studies.base import SEEDS, Lab, Panel, Study, Trial
-from engine.studies.records import Findings, Run
+from engine.studies.base import SEEDS, Lab, Panel, Study, Trial, title_of
+from engine.studies.reading import change, lowest, rounded
+from engine.studies.records import Findings, Line, Run
 from engine.studies.workbench import (
     TASKS,
     TOLD,
@@ -17,7 +18,8 @@ from engine.studies.workbench import (
 )
 
 LEARNERS = ("maml", "finetune", "scratch")
-STEPS = (0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100)
+TRAINED = 5  # the shipped MAML's inner steps
+STEPS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100)
 PANELS = (
     Panel(name="sinusoid", title="Sine waves, no noise", x="Gradient steps", log_x=True),
     Panel(name="sine-line", title="Sines or lines, noisy", x="Gradient steps", log_x=True),
@@ -32,9 +34,9 @@ def stepping(lab: Lab, name: str) -> Run:
 
 
 def oracle(lab: Lab, seed: int) -> Run:
-    learner = trained(lab, oracle_recipe(lab, seed, 8000, (40, 40)), TOLD)
+    learner = trained(lab, oracle_recipe(lab, seed, 6000, (40, 40)), TOLD)
     errors = scored(learner, drawn(TOLD, 5, lab.scaled(TASKS)), steps=0)
-    return Run(points=tuple(point("sinusoid", "oracle", x, errors) for x in (0, STEPS[-1])))
+    return Run(points=tuple(point("sinusoid", "oracle", x, errors) for x in (1, STEPS[-1])))
 
 
 def trials() -> Iterator[Trial]:
@@ -45,7 +47,27 @@ def trials() -> Iterator[Trial]:
 
 
 def answer(findings: Findings) -> list[str]:
-    return []
+    clean, noisy = (findings.lines(panel.name) for panel in PANELS)
+    effects = {-1: "help", 0: "make no clear difference", 1: "overfit"}
+    first, second = (
+        effects[change(s["maml"][TRAINED], s["maml"][STEPS[-1]])] for s in (clean, noisy)
+    )
+    verdict = (
+        f"Past the {TRAINED} that MAML trained with, more steps {first} on clean points, and "
+        f"{second} on noisy ones."
+    )
+    oracle = f"The oracle, which is told the task, has an error of {rounded(clean['oracle'][1])}."
+    return [verdict, *(_course(name, clean[name], noisy[name]) for name in LEARNERS), oracle]
+
+
+def _course(name: str, clean: Line, noisy: Line) -> str:
+    def told(line: Line) -> str:
+        best, last = lowest(line), STEPS[-1]
+        ends = f"{rounded(line[TRAINED])} at {TRAINED} steps and {rounded(line[last])} at {last}"
+        dips = best not in (TRAINED, last) and rounded(line[best]) != rounded(line[last])
+        return ends + f" (lowest at {best}: {rounded(line[best])})" * dips
+
+    return f"{title_of(name)} has an error of {told(clean)}; with noise, {told(noisy)}."
 
 
 STUDY = Study(

@@ -1,18 +1,20 @@
 """Meta-training on a limited collection of tasks."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from engine.studies.base import SEEDS, Lab, Panel, Study, Trial
+from engine.studies.base import SEEDS, Lab, Panel, Study, Trial, title_of
+from engine.studies.reading import reaching, rounded
 from engine.studies.records import Findings, Run
 from engine.studies.workbench import SHORT, TASKS, drawn, point, scored, short_recipe, trained
 from engine.tasks.family import stream
 from engine.tasks.linear import SINUSOID, LinearFamily
 
-SIZES = (2, 4, 8, 16, 32, 128, 1024)
+SIZES = (2, 4, 8, 16, 64, 1024)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,15 +42,31 @@ def trials() -> Iterator[Trial]:
 
 
 def answer(findings: Findings) -> list[str]:
-    return []
+    lines, most = findings.lines("tasks"), SIZES[-1]
+    enough = {name: reaching(line, 2 * line[most].mean) or most for name, line in lines.items()}
+    verdict = (
+        f"MAML needs about {rounded(enough['maml'])} sine waves, and the Neural Process about "
+        f"{rounded(enough['np'])}, to come within twice their error with {most:,}."
+    )
+    sentences = [
+        f"{title_of(name)}: {rounded(line[SIZES[0]])} with {SIZES[0]} tasks, {rounded(line[16])} "
+        f"with 16 and {rounded(line[most])} with {most:,}."
+        for name, line in lines.items()
+    ]
+    if passing := reaching(lines["maml"], lines["finetune"][most].mean):
+        sentences.append(
+            f"MAML with {math.ceil(passing)} tasks already matches fine-tuning with {most:,}."
+        )
+    return [verdict, *sentences, "A sine wave has two parameters; richer families will need more."]
 
 
 STUDY = Study(
     name="tasks",
     question="How many tasks does meta-training need?",
     method="Each learner is trained on a fixed collection of sine waves, at fresh points every "
-    "time, and tested on 1,000 new five-shot ones. Recipes are short: 1,200 iterations, or 3,000 "
-    "for the Neural Process. Three seeds each draw a collection of their own.",
+    "time, and tested on 1,000 new five-shot ones. Recipes are short: 1,000 iterations of two "
+    "inner steps for MAML, 2,000 for the Neural Process and for pretraining. Three seeds each draw "
+    "a collection of their own.",
     panels=(Panel(name="tasks", title="New sine waves", x="Training tasks", log_x=True),),
     trials=trials,
     answer=answer,

@@ -9,21 +9,23 @@ from torch import Tensor
 
 from engine.evaluation.benchmarks import Benchmark
 from engine.evaluation.metrics import headline_score
-from engine.evaluation.scoring import Score, joined, score_steps
+from engine.evaluation.scoring import Score, chunks_for, joined, score_steps
 from engine.learners.base import Learner
 from engine.learners.gradient.finetune import SearchedSteps
 from engine.recipes import recipe_for
 from engine.recipes.schema import Recipe, Train
 from engine.studies.base import Lab
 from engine.studies.records import Point
-from engine.tasks.episode import Episodes, Examples, Shape, in_chunks
+from engine.tasks.episode import Episodes, Examples, Shape
 from engine.tasks.family import Family, Split, stream
 from engine.tasks.linear import SINUSOID, LinearFamily
 from engine.training.loop import Trainer
 
 CPU = torch.device("cpu")
 TASKS = 1000
-SHORT = {"maml": 1200, "finetune": 1200, "np": 3000}  # iterations
+BATCH = 200
+SHORT = {"maml": 1000, "finetune": 2000, "np": 2000}  # iterations
+INNER_STEPS = 2  # in training; tests take the usual 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +52,14 @@ def short_recipe(lab: Lab, learner: str, seed: int, iterations: int = 0, **optio
     """The shipped sinusoid recipe's training stage, cut short. It ends on its last weights."""
     recipe = recipe_for(f"sinusoid/{learner}")
     stage = recipe.stages[0].changed(
-        iterations=lab.scaled(iterations or SHORT[learner]), validations=0, validation_tasks=1
+        iterations=lab.scaled(iterations or SHORT[learner]),
+        tasks=25,
+        shape=Shape(shots=(1, 10)),
+        validations=0,
+        validation_tasks=1,
     )
+    if "steps" in recipe.options:
+        options = {"steps": INNER_STEPS} | options
     return recipe.changed(stages=(stage,), seed=seed, options=recipe.options | options)
 
 
@@ -78,7 +86,8 @@ def drawn(
 ) -> list[Episodes]:
     """The leaderboard's own episodes, where it has this family and these shots."""
     benchmark = Benchmark(family, f"{shots}-shot", Shape.fixed(shots, queries))
-    return list(benchmark.episodes(tasks, split))
+    starts = range(0, tasks, BATCH)
+    return [benchmark.batch(start, min(start + BATCH, tasks), split) for start in starts]
 
 
 @torch.no_grad()
@@ -87,7 +96,7 @@ def by_step(
 ) -> dict[int, Tensor]:
     """Each episode's headline score after each number of steps."""
     parts, last = [], max(steps)
-    for episodes in (chunk for block in blocks for chunk in in_chunks(block)):
+    for episodes in (chunk for block in blocks for chunk in chunks_for(learner, block)):
         scores, predictor = score_steps(learner, episodes, set(steps) - {last}, last)
         parts.append(scores | {last: headline_score(predictor, episodes.query, learner.family)})
     return joined(parts)

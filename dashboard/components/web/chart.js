@@ -3,7 +3,8 @@
 const NARROWEST_PANEL = 210;
 
 // Streamlit's own charts also set window.Plotly, so ours is captured as soon as it loads.
-export const Plotly = await new Promise((resolve, onerror) => {
+// A report carries its own copy.
+export const Plotly = window.embeddedPlotly ?? await new Promise((resolve, onerror) => {
   const src = new URL("../vendor/plotly.min.js", import.meta.url);
   const onload = () => resolve(window.Plotly);
   document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
@@ -29,7 +30,7 @@ export class Chart {
     const { data, layout } = this.shown();
     // Handles are drawn by the point editor, which must not wait for the server.
     const painted = data.filter((trace) => !trace.meta?.handles);
-    Plotly.react(this.element, painted, layout, this.config);
+    this.drawn = Plotly.react(this.element, painted, layout, this.config);
     this.element.dispatchEvent(new CustomEvent("painted", { bubbles: true }));
   }
 
@@ -62,7 +63,9 @@ export class Chart {
       layout.grid.columns = count > 3 ? 2 : 1;
       layout.grid.rows = Math.ceil(count / layout.grid.columns);
     }
-    return { data, layout: { ...layout, width, height } };
+    const zoom = Number(getComputedStyle(this.element).getPropertyValue("--zoom") || 1);
+    const figure = { data, layout: { ...layout, width, height } };
+    return zoom === 1 ? figure : enlarged(figure, zoom);
   }
 
   /** A colour of the current theme: "text", "background", "primary"... */
@@ -84,6 +87,18 @@ export class Chart {
 
   destroy() {
     this.observer.disconnect();
-    Plotly.purge(this.element);
+    // Plotly finishes a drawing a moment later, and throws if the chart has gone by then.
+    Promise.resolve(this.drawn).then(() => Plotly.purge(this.element));
   }
+}
+
+/** A copy with its type, and the margins that hold it, `zoom` times as large. */
+function enlarged(value, zoom, parent = "") {
+  if (value?.constructor !== Object && !Array.isArray(value)) return value;
+  const grows = (key) => parent === "margin" || (key === "size" && parent.endsWith("font"));
+  const entries = Object.entries(value).map(([key, part]) => [
+    key,
+    typeof part === "number" && grows(key) ? part * zoom : enlarged(part, zoom, key),
+  ]);
+  return Array.isArray(value) ? entries.map(([, part]) => part) : Object.fromEntries(entries);
 }

@@ -5,9 +5,11 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard import pins
 from dashboard.components.bridge import mount, receive
 from dashboard.figures import picture
 from dashboard.figures.picture import Models
+from dashboard.report import scenes
 from dashboard.scene import Scene
 from dashboard.views.curves import state
 from engine.errors import FewsightError
@@ -48,6 +50,7 @@ def _measure(scene: Scene) -> None:
 def show(scene: Scene, models: Models) -> None:
     digests = [model.card.digest for model in models.values()]
     data = _every_step(scene.changed(step=None).link(), digests, models)
+    pins.offer(scenes.curves(scene, data, models))
     mount("curves", data | {"step": scene.step, "undoable": state.undoable()}, key=KEY)
 
 

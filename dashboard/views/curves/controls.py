@@ -8,12 +8,13 @@ import streamlit as st
 from dashboard import scene as limits
 from dashboard.figures.series import Series
 from dashboard.figures.style import translucent
+from dashboard.presets import FRESH, PRESETS
 from dashboard.scene import CURVE_FAMILIES, Scene
 from dashboard.views.curves import state
 from engine.learners import LEARNERS
 from engine.tasks.family import Parameter
 
-NEW_TASK = {"task": (), "sketch": (), "points": None, "truth": True, "step": None}
+NEW_TASK = FRESH | {"task": ()}
 
 
 def bound(name: str, value: Any, apply: Callable[[Any], None] | None = None) -> dict[str, Any]:
@@ -68,6 +69,18 @@ def show(scene: Scene) -> None:
     _uncertainty(scene)
     with st.expander("This task"):
         _task(scene)
+
+
+def presets() -> None:
+    """Under the chart, so that they stay at hand in presenter mode."""
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption("Try", width="content")
+        for title in PRESETS:
+            st.button(title, size="small", on_click=_apply_preset, args=(title,))
+
+
+def _apply_preset(title: str) -> None:
+    state.change(**PRESETS[title](state.scene()))
 
 
 def colour_tags(picked: list[Series]) -> None:

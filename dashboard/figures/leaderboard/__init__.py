@@ -1,0 +1,1 @@
+"""The leaderboard's charts, sentences and tables."""

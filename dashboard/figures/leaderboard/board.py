@@ -1,0 +1,74 @@
+"""One benchmark's standings, with all that its charts and tables show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from dashboard.figures.series import Series
+from engine.card import Card
+from engine.evaluation import timing
+from engine.evaluation.benchmarks import Benchmark, benchmarks, published_for
+from engine.evaluation.metrics import METRICS, headline
+from engine.evaluation.ranking import Entry, Standing, entries, standings
+from engine.tasks.family import Family
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """All that has been measured on one family's tasks."""
+
+    family: Family
+    cards: list[Card]  # of every model that could be, scored or not
+    entries: dict[str, list[Entry]]  # by benchmark
+
+    @classmethod
+    def of(cls, family: Family, cards: Mapping[str, Card]) -> Self:
+        owner = family.trained_on or family.name
+        own = [card for card in cards.values() if card.recipe.family == owner]
+        return cls(family, own, entries(own))
+
+    @property
+    def benchmarks(self) -> list[Benchmark]:
+        """The papers' own tests join once somebody has run them."""
+        run = [one for one in published_for(self.family) if one.key in self.entries]
+        return benchmarks(self.family) + [one for one in run if one.family == self.family]
+
+    def board(self, benchmark: Benchmark, metric: str = "", steps: int | None = None) -> "Board":
+        metric = metric or headline(self.family)
+        found = self.entries.get(benchmark.key, [])
+        times = timing.fullest([entry.card for entry in found], benchmark.key)
+        return Board(self, benchmark, metric, steps, standings(found, metric, steps), times)
+
+
+@dataclass(frozen=True)
+class Board:
+    shelf: Shelf
+    benchmark: Benchmark
+    metric: str
+    steps: int | None  # None: each learner's usual number
+    standings: list[Standing]
+    times: timing.Timings
+
+    @property
+    def title(self) -> str:
+        steps = f", at most {self.steps} step{'s' * (self.steps != 1)}" if self.steps else ""
+        return f"{self.benchmark.family.title}, {self.benchmark.name}{steps}"
+
+    @property
+    def measure(self) -> str:
+        metric = METRICS[self.metric]
+        return f"{metric.title} ({metric.better} is better)"
+
+    @property
+    def leaders(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.place == 1]
+
+    def milliseconds(self, standing: Standing) -> float | None:
+        """Timed at the usual number of steps only."""
+        entry = standing.entry
+        cut_short = self.steps in entry.row.by_step
+        return None if cut_short else self.times.of(entry.card, self.benchmark.key)
+
+
+def series_of(standing: Standing) -> Series:
+    return Series.of(standing.entry.card.name)

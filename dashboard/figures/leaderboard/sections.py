@@ -1,0 +1,50 @@
+"""A board's charts with their words, as the page shows them and as a report holds them."""
+
+from collections.abc import Callable, Collection
+
+from dashboard.figures.leaderboard import ranked, tables, trends, words
+from dashboard.figures.leaderboard.board import Board
+from dashboard.figures.style import Figure
+from dashboard.report import Section
+
+PUBLISHED = (
+    "Quoted from papers, in order of date, and not ranked: their protocols differ from ours and "
+    "from each other's. A star marks a figure that was read in a secondary source."
+)
+TRENDS: dict[str, tuple[Callable[[Board, Collection[str]], Figure | None], str]] = {
+    "By shots": (trends.by_shots, "Bands are 95% intervals. Grey lines are the other learners."),
+    "By steps": (trends.by_steps, "A learner that answers in one pass is a level line."),
+    "Against time": (
+        trends.by_time,
+        "Processor time to adapt and answer one episode's queries, without bands, on one thread.",
+    ),
+    "Calibration": (trends.calibration, "Below the dashed line, a learner is too sure of itself."),
+}
+
+
+def standings(board: Board, *, beside: bool = True) -> list[Section]:
+    """The measured scores, then any published ones."""
+    ours, theirs = ranked.figures(board, beside=beside)
+    measured = Section(
+        title=board.title,
+        text=(words.headline(board),),
+        figure=ours,
+        table=tables.measured(board),
+        method=words.method(board),
+    )
+    if theirs is None:
+        return [measured]
+    title = f"Published figures: {board.title}"
+    return [
+        measured,
+        Section(title=title, text=(PUBLISHED,), figure=theirs, table=tables.quoted(board)),
+    ]
+
+
+def trend(board: Board, name: str, shown: Collection[str]) -> Section:
+    """Its figure is None where nothing has been measured that it could show."""
+    draw, caption = TRENDS[name]
+    title = f"{board.title}: {name.lower()}"
+    return Section(
+        title=title, figure=draw(board, shown), caption=caption, method=words.method(board)
+    )

@@ -1,0 +1,132 @@
+"""A board's scores against shots, steps and time, and its learners' calibration."""
+
+from collections.abc import Collection
+from html import escape
+
+from dashboard.figures.leaderboard.board import Board, series_of
+from dashboard.figures.lines import LEGEND, Look, count_axis, line_traces, score_axis
+from dashboard.figures.series import Series
+from dashboard.figures.style import AXIS, Figure, Trace, axis, layout, log_ticks
+from engine.evaluation.metrics import METRICS, headline
+from engine.studies.records import Estimate, Line
+
+USUAL = ("maml", "finetune", "np")
+
+
+def usual(board: Board) -> list[str]:
+    """The main comparison, and whoever leads."""
+    names = [series_of(standing).name for standing in board.standings]
+    leader = [series_of(standing).name for standing in board.leaders[:1]]
+    return list(dict.fromkeys([name for name in USUAL if name in names] + leader))
+
+
+def by_shots(board: Board, shown: Collection[str]) -> Figure | None:
+    """Over the benchmarks that differ from the board's in their shots alone."""
+    lines: dict[Series, Line] = {}
+    for benchmark in board.shelf.benchmarks:
+        (shots, most), ways = benchmark.shape.shots, benchmark.shape.ways
+        if shots == most and ways == board.benchmark.shape.ways and not benchmark.published:
+            for entry in board.shelf.entries.get(benchmark.key, []):
+                if board.metric in entry.row.scores:
+                    score = Estimate.of([entry.score(board.metric, board.steps)])
+                    lines.setdefault(Series.of(entry.card.name), {})[shots] = score
+    if not any(len(line) > 1 for line in lines.values()):
+        return None
+    return _lines(lines, shown, "Shots", board.measure, log=True)
+
+
+def by_steps(board: Board, shown: Collection[str]) -> Figure | None:
+    """A learner that answers in one pass is level from the first step on."""
+    metric, rows = headline(board.benchmark.family), [s.entry.row for s in board.standings]
+    if not any(row.by_step for row in rows):
+        return None
+    last, lines = max(row.steps for row in rows), {}
+    for standing in board.standings:
+        entry = standing.entry
+        steps = [*entry.row.by_step, entry.row.steps] if entry.row.by_step else [1, last]
+        line: Line = {step: Estimate.of([entry.score(metric, step)]) for step in steps}
+        lines[series_of(standing)] = line
+    return _lines(lines, shown, "Gradient steps", METRICS[metric].title, log=False)
+
+
+def by_time(board: Board, shown: Collection[str]) -> Figure | None:
+    timed = [(s, ms) for s in board.standings if (ms := board.milliseconds(s)) and s.score.mean]
+    if not timed:
+        return None
+    traces = []
+    for standing, spent in timed:
+        series = series_of(standing)
+        traces.append(
+            {
+                "x": [spent],
+                "y": [standing.score.mean],
+                "name": escape(series.title),
+                "mode": "markers",
+                "marker": {"color": series.colour, "size": 14 if series.name in shown else 8},
+                "hovertemplate": f"{escape(series.title)}: %{{y:.3~g}} in %{{x}} ms<extra></extra>",
+                "cliponaxis": False,
+                "meta": {"series": [series.title]},
+            }
+            | _named(series, series.name in shown)
+        )
+    times = [spent for _, spent in timed]
+    ticks = log_ticks(min(times) / 1.5, max(times) * 1.5)
+    x = axis(f"Milliseconds for one episode, on {board.times.hardware}", type="log", **ticks)
+    y = score_axis(board.measure, [Estimate.of([standing.score]) for standing, _ in timed])
+    return _chart(traces, x, y)
+
+
+def calibration(board: Board, shown: Collection[str]) -> Figure | None:
+    lines: dict[Series, Line] = {}
+    for standing in board.standings:
+        if found := standing.entry.row.reliability:
+            # A bin that holds a handful of queries is noise.
+            shares = found.shares or [1.0] * len(found.nominal)
+            points = zip(found.nominal, found.observed, shares, strict=True)
+            lines[series_of(standing)] = {x: Estimate(y, y, y) for x, y, n in points if n > 0.002}
+    if not lines:
+        return None
+    values = board.benchmark.family.kind == "curve"
+    titles = (
+        ("Interval's stated level", "New points inside it")
+        if values
+        else ("Confidence", "Accuracy")
+    )
+    diagonal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip"}
+    diagonal |= {"line": {"color": AXIS, "dash": "dash"}, "name": "Calibrated"}
+    x, y = (axis(title, range=[0, 1.02], tickformat=".0%") for title in titles)
+    return _chart([diagonal, *_traces(lines, shown)], x, y)
+
+
+def _named(series: Series, labelled: bool) -> Trace:
+    font = {"color": series.colour, "size": 13, "weight": 600}
+    label = {"mode": "markers+text", "text": [escape(series.title)], "textfont": font}
+    return label | {"textposition": "top center", "showlegend": False} if labelled else {}
+
+
+def _traces(lines: dict[Series, Line], shown: Collection[str]) -> list[Trace]:
+    return [
+        trace
+        for series in sorted(lines, key=lambda series: series.name in shown)
+        for faint in [series.name not in shown]
+        for trace in line_traces(
+            Look(series.title, series.colour, "solid" if faint else series.dash, faint),
+            lines[series],
+        )
+    ]
+
+
+def _lines(
+    lines: dict[Series, Line], shown: Collection[str], x: str, y: str, *, log: bool
+) -> Figure:
+    across = count_axis(x, (count for line in lines.values() for count in line), log=log)
+    up = score_axis(y, (estimate for line in lines.values() for estimate in line.values()))
+    return _chart(_traces(lines, shown), across, up)
+
+
+def _chart(traces: list[Trace], x: dict[str, object], y: dict[str, object]) -> Figure:
+    frame = {"margin": {"l": 66, "r": 16, "t": 44, "b": 44}, "height": 420, "hovermode": "closest"}
+    return {
+        "data": traces,
+        "layout": layout(xaxis=x, yaxis=y, showlegend=True, legend=LEGEND, **frame),
+    }

@@ -1,0 +1,91 @@
+"""Scores as text, and the sentences that are computed from them."""
+
+import math
+
+from dashboard.figures.leaderboard.board import Board, series_of
+from engine.evaluation.metrics import METRICS
+from engine.evaluation.ranking import Standing
+from engine.wording import listing
+
+RIVAL = "finetune"  # what one would do without meta-learning
+
+
+def number(metric: str, value: float | None, margin: float | None = None, sign: str = "") -> str:
+    """To the precision that the margin supports. Accuracy is in per cent."""
+    if value is None:
+        return "overflow"
+    unit = 100 if metric == "accuracy" else 1
+    value, margin = unit * value, margin and unit * margin
+    size = max(abs(value), margin or 0)
+    if size >= 1e4 or 0 < size < 1e-4:
+        style = ".1e"
+    elif margin:
+        style = f".{min(max(1 - math.floor(math.log10(margin)), 0), 2 if unit > 1 else 5)}f"
+    else:
+        style = ".4g" if unit > 1 else ".3g"
+    text = f"{value:{sign}{style}}" + (f" ± {margin:{style}}" if margin else "")
+    return text.replace("-", "−")
+
+
+def brief(metric: str, value: float | None) -> str:
+    if value is None or metric != "accuracy":
+        return number(metric, value and float(f"{value:.{2 if metric == 'mse' else 3}g}"))
+    return f"{value:.1%}"
+
+
+def place(board: Board, standing: Standing) -> str:
+    if standing.place is None:
+        return "–"
+    return "=1" if standing.place == 1 and len(board.leaders) > 1 else str(standing.place)
+
+
+def gap(board: Board, standing: Standing) -> str:
+    if standing.gap is None:
+        return "leader" if standing.place == 1 else "not paired"
+    text = number(board.metric, standing.gap.mean, standing.gap.margin, "+")
+    return f"{text} (tie)" if standing.place == 1 else text
+
+
+def headline(board: Board) -> str:
+    if not board.leaders:
+        return f"No learner has been scored on {board.title} yet."
+    leader = next(standing for standing in board.leaders if standing.gap is None)
+    titles = [series_of(standing).title for standing in board.leaders]
+    who = listing(titles) if len(titles) <= 3 else f"{len(titles)} learners"
+    verb = "leads, with" if len(titles) == 1 else "tie for the lead, the best with"
+    what = METRICS[board.metric].title.lower()
+    sentence = f"{who} {verb} {'an' if what[0] == 'a' else 'a'} {what} of "
+    sentence += brief(board.metric, leader.score.mean)
+    for standing in board.standings:
+        if series_of(standing).name == RIVAL and standing.place != 1:
+            sentence += f"; fine-tuning has {brief(board.metric, standing.score.mean)}"
+    return f"{sentence}."
+
+
+def method(board: Board) -> str:
+    rows = [standing.entry.row for standing in board.standings]
+    counts = listing([f"{count:,}" for count in sorted({row.tasks for row in rows})] or ["its"])
+    classes = " of classes that training never saw" * (board.benchmark.family.kind == "image")
+    return (
+        f"Every model meets the same seeded test episodes{classes} ({counts} a row), and no query "
+        "sees another. Bars are 95% intervals over episodes; they leave out the luck of training, "
+        "as each model was trained once. A model ties with the leader if the 95% interval of "
+        "their paired difference holds zero and it diverges no more often."
+    )
+
+
+def provenance(standing: Standing) -> str:
+    row, card = standing.entry.row, standing.entry.card
+    data = f" Data {row.data}." if row.data else ""
+    quantiles = f" CRPS and width are from the first {row.quantile_tasks}." * bool(
+        row.quantile_tasks
+    )
+    return (
+        f"{row.tasks:,} episodes from seed {row.seed}, scored on {row.hardware} with PyTorch "
+        f"{row.torch_version}.{quantiles} Weights {card.digest}.{data} Trained in "
+        f"{duration(card.training_seconds)} on {card.hardware}, from seed {card.recipe.seed}."
+    )
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"

@@ -1,0 +1,71 @@
+"""Estimates along an axis, with their spread, for the leaderboard and the studies."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from dashboard.figures.style import NEUTRAL, Trace, axis, log_ticks, translucent
+from engine.studies.records import Estimate, Line
+
+SMALLEST, LARGEST = 1e-5, 1e3  # errors that an axis makes room for
+LEGEND = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
+
+
+@dataclass(frozen=True)
+class Look:
+    title: str
+    colour: str
+    dash: str = "solid"
+    faint: bool = False  # only there for context
+
+
+def line_traces(look: Look, line: Line, *, legend: bool = True) -> Iterator[Trace]:
+    """Its band, then the line itself."""
+    points = sorted((float(x), e) for x, e in line.items() if math.isfinite(e.high))
+    x, means = [x for x, _ in points], [e.mean for _, e in points]
+    title = escape(look.title)
+    shared = {"legendgroup": title, "showlegend": False}
+    if not look.faint:
+        # A wide interval may reach below zero, where a logarithmic axis ends.
+        lows = [max(e.low, e.mean / 10) if e.mean > 0 else e.low for _, e in points]
+        edge = {"x": x + x[::-1], "y": [e.high for _, e in points] + lows[::-1]}
+        fill = {"fill": "toself", "fillcolor": translucent(look.colour, 0.14), "hoverinfo": "skip"}
+        yield edge | fill | shared | {"mode": "none"}
+    colour = translucent(NEUTRAL, 0.35) if look.faint else look.colour
+    yield shared | {
+        "x": x,
+        "y": means,
+        "name": title,
+        "mode": "lines" if look.faint else "lines+markers",
+        "line": {"color": colour, "dash": look.dash, "width": 1 if look.faint else 2.4},
+        "marker": {"size": 5},
+        "showlegend": legend and not look.faint,
+        "hovertemplate": f"{title}: %{{y:.3~g}} at %{{x}}<extra></extra>",
+        "meta": {"series": [look.title]},
+    }
+
+
+def score_axis(title: str, estimates: Iterable[Estimate]) -> dict[str, Any]:
+    """Errors span decades, so theirs is logarithmic."""
+    means = [e.mean for e in estimates if math.isfinite(e.mean)] or [1.0]
+    if title.startswith("Accuracy"):
+        return axis(title, tickformat="~%", zeroline=False)
+    if not title.startswith("Mean squared"):
+        top = max(means)
+        return axis(title, zeroline=False, range=[max(min(means), top - 5) - 0.2, top + 0.2])
+    sound = [mean for mean in means if mean < LARGEST] or [LARGEST]
+    low, high = max(min(sound), SMALLEST) / 1.5, max(*sound, SMALLEST) * 1.5
+    span = [math.log10(low), math.log10(high)]
+    return axis(title, type="log", range=span, **log_ticks(low, high))
+
+
+def count_axis(title: str, counts: Iterable[float | str], *, log: bool) -> dict[str, Any]:
+    ticks = sorted({float(count) for count in counts})
+    scale = {"type": "log"} if log else {}
+    if len(ticks) > 8:
+        marks = log_ticks(max(ticks[0], 1), ticks[-1]) if log else {}
+    else:
+        marks = {"tickvals": ticks, "ticktext": [f"{tick:.4g}" for tick in ticks]}
+    return axis(title, showgrid=False, zeroline=False, **scale, **marks)

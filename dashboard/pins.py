@@ -1,0 +1,35 @@
+"""The scenes and charts that a viewer has pinned for their report. They last for the session."""
+
+from dataclasses import replace
+from secrets import token_hex
+
+import streamlit as st
+
+from dashboard.report import Section
+
+MOST = 30
+
+
+def pinned() -> dict[str, Section]:
+    """In the order of pinning, each under a key of its own."""
+    return st.session_state.setdefault("pins", {})
+
+
+def pin(*sections: Section) -> None:
+    # Whatever their captions, which the viewer may have rewritten.
+    known = [replace(section, caption="") for section in pinned().values()]
+    fresh = [section for section in sections if replace(section, caption="") not in known]
+    if len(known) + len(fresh) > MOST:
+        st.toast(f"A report holds {MOST} pins. Remove one under **Report** first.")
+    else:
+        pinned().update({token_hex(4): section for section in fresh})
+        st.toast("Pinned. Download it under **Report**." if fresh else "That is already pinned.")
+
+
+def offer(*sections: Section) -> None:
+    """Say what the header's Pin button takes from this page."""
+    st.session_state["pins-offered"] = sections
+
+
+def offered() -> tuple[Section, ...]:
+    return st.session_state.get("pins-offered", ())

@@ -1,0 +1,79 @@
+"""Writing sections into one page, with the dashboard's own scripts inside it."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader
+
+from dashboard.figures.style import Figure, stage
+
+HERE = Path(__file__).parent
+WEB = HERE.parent / "components" / "web"
+_IMPORT = re.compile(r'from "\./([\w-]+)\.js"')
+_SHEET = re.compile(r'@import "([\w-]+)\.css";')
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    """Every string is shown as plain text. Only text inside a figure is Plotly's markup."""
+
+    title: str
+    text: Sequence[str] = ()
+    figure: Figure | None = None
+    scene: tuple[str, dict[str, Any]] | None = None  # a live chart's module and data, as mounted
+    caption: str = ""
+    table: Table | None = None
+    method: str = ""
+
+    @property
+    def chart(self) -> tuple[str, dict[str, Any]] | None:
+        return ("figure", stage(self.figure, self.title)) if self.figure else self.scene
+
+
+def render(title: str, sections: Sequence[Section], lead: str = "") -> bytes:
+    charts = [section.chart for section in sections]
+    modules = _with_imports({chart[0] for chart in charts if chart})
+    sheets = _with_imports({"parts", *(chart[0] for chart in charts if chart)}, "css")
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_bytes() if modules else b""
+    environment = Environment(loader=FileSystemLoader(HERE), autoescape=True, trim_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": float}
+    page = environment.get_template("page.html").render(
+        title=title,
+        lead=lead,
+        sections=sections,
+        charts=charts,
+        plotly=plotly.decode(),
+        imports={f"fewsight/{name}": _address(code) for name, code in modules.items()},
+        styles=[_SHEET.sub("", sheet) for sheet in sheets.values()],
+        made=f"Made with Fewsight {version('fewsight')} on {date.today():%d %B %Y}.",
+    )
+    return page.encode(errors="replace")
+
+
+def _with_imports(names: Iterable[str], kind: str = "js") -> dict[str, str]:
+    """Files of web/ by name, each after those that it imports."""
+    found: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: (name != "parts", name)):
+        content = (WEB / f"{name}.{kind}").read_text(encoding="utf-8")
+        found |= _with_imports((_IMPORT if kind == "js" else _SHEET).findall(content), kind)
+        found[name] = content
+    return found
+
+
+def _address(code: str) -> str:
+    """A module that is its own address has no folder, so it finds the others by an import map."""
+    mapped = _IMPORT.sub(r'from "fewsight/\1"', code)
+    return f"data:text/javascript;base64,{b64encode(mapped.encode()).decode()}"

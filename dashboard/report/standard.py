@@ -1,0 +1,59 @@
+"""The standard report: the tour's scenes, the main standings, the studies and the methods."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dashboard.figures import methods, picture, studies
+from dashboard.figures.leaderboard import sections
+from dashboard.figures.leaderboard.board import Shelf
+from dashboard.figures.series import Series
+from dashboard.report import Section, Table, render, scenes
+from dashboard.scene import Scene
+from dashboard.stops import STOPS
+from engine import store
+from engine.model import Model
+from engine.studies import STUDIES
+from engine.studies.running import latest
+from engine.tasks import FAMILIES
+
+LEAD = (
+    "Meta-learning practises on many small tasks, so that a new one takes only a few examples. "
+    "This report shows how that looks, how well it works, and where it fails."
+)
+
+
+def standard() -> bytes:
+    found = [*_scenes(), *_standings()]
+    for study in STUDIES.values():
+        found += studies.sections(study, latest(study))
+    return render("Learning from a few examples", [*found, _methods()], LEAD)
+
+
+def _scenes() -> Iterator[Section]:
+    for stop in STOPS:
+        if stop.page == "curves":
+            scene = Scene.from_link(stop.link)
+            models = {Series.of(n): Model.load(scene.model_name(n)) for n in scene.learners}
+            section = scenes.curves(scene, picture.every_step(scene, models), models)
+            yield replace(section, title=stop.title, text=(stop.sentence,))
+
+
+def _standings() -> Iterator[Section]:
+    """The headline benchmark of each family that has models of its own."""
+    cards = store.cards()
+    for family in FAMILIES.values():
+        if not family.trained_on:
+            shelf = Shelf.of(family, cards)
+            board = shelf.board(shelf.benchmarks[0])
+            yield from sections.standings(board) if board.standings else ()
+
+
+def _methods() -> Section:
+    rows = [
+        (methods.title(about), about.idea, about.use_when, about.paper)
+        for members in methods.grouped().values()
+        for about in members
+    ]
+    return Section(
+        title="The methods", table=Table(("Method", "Idea", "Choose it when", "Source"), rows)
+    )

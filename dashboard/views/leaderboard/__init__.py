@@ -1,0 +1,74 @@
+"""The Leaderboard page: every model on the same episodes, with the papers' figures beside."""
+
+import streamlit as st
+
+from dashboard import pins
+from dashboard.components.figure import show_section
+from dashboard.figures.leaderboard import sections, tables, trends, words
+from dashboard.figures.leaderboard.board import Board, series_of
+from dashboard.text import headline, plain
+from dashboard.views.leaderboard import controls, rerunning, rows
+
+
+def show() -> None:
+    """Draw the page."""
+    with st.sidebar:
+        board, beside = controls.choose()
+    headline(words.headline(board))
+    if board.standings:
+        _standings(board, beside)
+        _details(board)
+    rerunning.offer_unscored(board)
+
+
+def _standings(board: Board, beside: bool) -> None:
+    found = sections.standings(board, beside=beside)
+    pins.offer(*found)
+    labels = (f"**Measured here** · {board.title}", "**Published** · other protocols, not ranked")
+    helps = (words.method(board), sections.PUBLISHED)
+    for index, column in enumerate(st.columns(len(found), gap="medium")):
+        with column, st.container(gap="xxsmall"):
+            st.caption(labels[index], help=helps[index])
+            show_section(found[index], key=f"leaderboard-standings-{index}")
+
+
+def _details(board: Board) -> None:
+    names = ["Table", *sections.TRENDS, "Published"]
+    tabs = st.tabs(names, key="leaderboard-tab", on_change="rerun")
+    name, tab = next((name, tab) for name, tab in zip(names, tabs, strict=True) if tab.open)
+    with tab:
+        if name == "Table":
+            rows.show(board)
+        elif name == "Published":
+            _published(board)
+        else:
+            _trend(board, name)
+
+
+def _trend(board: Board, name: str) -> None:
+    titles = {series.name: series.title for series in map(series_of, board.standings)}
+    shown = st.multiselect(
+        "Highlight",
+        list(titles),
+        trends.usual(board),
+        format_func=titles.__getitem__,
+        key=f"leaderboard-highlight-{board.benchmark.key}-{board.metric}",
+    )
+    section = sections.trend(board, name, shown)
+    if section.figure:
+        show_section(section, key="leaderboard-trend")
+        st.caption(section.caption)
+    elif name == "Against time":
+        st.info("No times here. `fewsight bench --times` takes them, with all steps.")
+    else:
+        st.info("This benchmark has nothing to draw here.")
+
+
+def _published(board: Board) -> None:
+    table = tables.quoted(board)
+    if not table.rows:
+        st.info("Fewsight quotes no paper on this benchmark and measure.")
+        return
+    st.caption(sections.PUBLISHED.rpartition(" A star")[0])
+    columns = zip(*([plain(cell) for cell in row] for row in table.rows), strict=True)
+    st.table(dict(zip(table.headings, columns, strict=True)), border="horizontal", hide_index=True)

@@ -1,0 +1,36 @@
+"""Figures from papers. They stand beside the measured ones and are never ranked with them."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from engine.settings import Settings
+
+
+class Published(Settings):
+    method: str
+    citation: str
+    differs: str  # how its protocol differs from ours
+    second_hand: bool = False  # read in another source than the paper itself
+    metric: str = "accuracy"
+    steps: int | None = None  # set where a paper reports several numbers of steps
+    figures: dict[str, tuple[float] | tuple[float, float]]  # by benchmark: score, 95% margin
+
+    def score(self, key: str) -> tuple[float, float | None]:
+        """In the units of the measured scores: papers give accuracy in per cent."""
+        unit = 100 if self.metric == "accuracy" else 1
+        mean, *margin = (value / unit for value in self.figures[key])
+        return mean, margin[0] if margin else None
+
+
+@cache
+def _all() -> list[Published]:
+    content = Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
+    return [Published.checked(paper) for paper in tomllib.loads(content)["paper"]]
+
+
+def published(key: str, metric: str, steps: int | None = None) -> list[Published]:
+    """In the file's order, which is by date."""
+    papers = [paper for paper in _all() if key in paper.figures and paper.metric == metric]
+    wanted = steps or max((paper.steps or 0 for paper in papers), default=0)
+    return [paper for paper in papers if paper.steps in (None, wanted)]

@@ -1,0 +1,39 @@
+"""Recomputing one row of the leaderboard, as a job."""
+
+from pathlib import Path
+
+from engine import store
+from engine.errors import FewsightError
+from engine.evaluation import results, timing
+from engine.evaluation.benchmarks import benchmark_named
+from engine.evaluation.measuring import measure
+from engine.tasks import family_named
+from engine.training import jobs
+
+
+def start(model: str, key: str) -> str:
+    """Queue the job, after the checks that it would only fail when its turn came."""
+    card = store.cards().get(model)
+    if card is None:
+        raise FewsightError(f"No model is called {model[:80]!r}.")
+    benchmark_named(family_named(card.recipe.family), key).family.fingerprint()
+    for job in listed():
+        if not job.active:
+            jobs.delete(job.id)
+        elif job.request.arguments == {"model": model, "key": key}:
+            return job.id
+    return jobs.submit(work, model=model, key=key)
+
+
+def listed() -> list[jobs.Job]:
+    return jobs.listed(work)
+
+
+def work(folder: Path, advance: jobs.Advance, model: str, key: str) -> None:
+    """Its rivals are timed again with it, so that all times are from this machine."""
+    cards = store.cards()
+    family = cards[model].recipe.family
+    benchmark = benchmark_named(family_named(family), key)
+    for result in measure([model], only=key, published=benchmark.published, progress=advance):
+        results.save(result)
+    timing.refresh([(benchmark, [n for n, card in cards.items() if card.recipe.family == family])])

@@ -1,0 +1,7 @@
+"""Small pieces of the sentences that are computed from results."""
+
+from collections.abc import Sequence
+
+
+def listing(parts: Sequence[str]) -> str:
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"
