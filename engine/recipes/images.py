@@ -12,7 +12,7 @@ from engine.recipes.schema import Recipe, Train, Tune
 from engine.tasks.episode import Shape
 
 GRADIENT_LEARNERS = ("maml", "fomaml", "metasgd", "anil")
-METRIC_LEARNERS = ("np", "protonet", "matching", "siamese", "relation")
+METRIC_LEARNERS = ("protonet", "np", "matching", "siamese", "relation")
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ OMNIGLOT = Plan(
     family="omniglot",
     cells=2,
     sharpness=20,
-    pretraining=_train(10_000, 32, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
-    gradient=_train(600, 2, Shape(ways=(20, 20), shots=(1, 2), queries=(4, 4)), 3e-4, chunk=1),
-    metric=_train(1000, 2, Shape(ways=(150, 150), shots=(1, 1), queries=(2, 2)), 5e-4),
-    tuning=Tune(tasks=40, shape=Shape(ways=(20, 20), shots=(1, 3), queries=(5, 5))),
+    pretraining=_train(12_000, 32, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
+    gradient=_train(600, 2, Shape(ways=(20, 20), shots=(1, 2), queries=(4, 4)), 1e-4, chunk=1),
+    metric=_train(1000, 2, Shape.fixed(1, 2, ways=150), 3e-4, chunk=1),
+    tuning=Tune(tasks=60, shape=Shape(ways=(20, 20), shots=(1, 2), queries=(5, 5))),
     backbone_note="Conv4-64 trained as an ordinary classifier of the training characters, with "
     "their quarter turns and mirror images as classes, and with random distortions.",
 )
@@ -50,10 +50,10 @@ MINI_IMAGENET = Plan(
     family="mini-imagenet",
     cells=3,
     sharpness=12,
-    pretraining=_train(12_000, 8, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
-    gradient=_train(300, 2, Shape(ways=(8, 8), shots=(1, 3), queries=(6, 6)), 2e-4, chunk=1),
+    pretraining=_train(14_000, 8, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
+    gradient=_train(300, 2, Shape(ways=(8, 8), shots=(1, 3), queries=(6, 6)), 1e-4, chunk=1),
     metric=_train(500, 2, Shape(ways=(16, 16), shots=(1, 3), queries=(5, 5)), 2e-4, chunk=1),
-    tuning=Tune(tasks=32, shape=Shape(ways=(5, 5), shots=(1, 5), queries=(10, 10))),
+    tuning=Tune(tasks=40, shape=Shape(ways=(5, 5), shots=(1, 4), queries=(10, 10))),
     backbone_note="Conv4-64 trained as an ordinary classifier of the 64 training classes, with "
     "random crops, mirroring and colour changes.",
 )
@@ -76,13 +76,17 @@ def _recipes(plan: Plan) -> Iterator[Recipe]:
     def warm(learner: str, options: dict[str, Any], *stages: Train | Tune) -> Recipe:
         trained = isinstance(stages[0], Train)
         note = f"{start}, " + ("then meta-trained briefly." if trained else "and left unchanged.")
-        return backbone.changed(
+        recipe = backbone.changed(
             learner=learner, options=options, stages=stages, start_from=backbone.name, note=note
+        )
+        return recipe.with_training(
+            validations=4, validation_tasks=80, validation_shape=plan.tuning.shape
         )
 
     for learner in GRADIENT_LEARNERS:
         yield warm(learner, gradient, plan.gradient)
-    yield warm("reptile", gradient, plan.gradient.changed(learning_rate=3e-5), plan.tuning)
+    reptile = plan.gradient.changed(iterations=200, learning_rate=2e-5)
+    yield warm("reptile", gradient, reptile, plan.tuning)
     for learner in METRIC_LEARNERS:
         yield warm(learner, metric, plan.metric)
     yield warm("nearest", metric, plan.tuning)
@@ -98,11 +102,7 @@ NO_CONV = Recipe(
         "test_steps": 3,
         "step_size": 0.03,
     },
-    stages=(
-        _train(
-            5000, 16, Shape(ways=(20, 20), shots=(1, 2), queries=(2, 2)), 3e-3, precision="float32"
-        ),
-    ),
+    stages=(_train(6000, 16, Shape.fixed(1, 2, ways=20), 3e-3, precision="float32"),),
     note="The paper's network without convolutions, 256-128-64-64, here with no normalisation. "
     "It is meta-trained from scratch.",
 )

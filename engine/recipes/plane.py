@@ -21,7 +21,7 @@ CIRCLE_SHAPE = Shape(ways=(2, 2), shots=(1, 10), queries=(20, 20), favour_few=Tr
 
 def _clusters() -> Iterator[Recipe]:
     train, tune = (
-        Train(iterations=4000, tasks=8, shape=CLUSTER_SHAPE),
+        Train(iterations=2000, tasks=8, shape=CLUSTER_SHAPE, learning_rate=0.01, validations=4),
         Tune(tasks=200, shape=CLUSTER_SHAPE),
     )
 
@@ -44,7 +44,7 @@ def _clusters() -> Iterator[Recipe]:
 
 def _circles() -> Iterator[Recipe]:
     train, tune = (
-        Train(iterations=6000, tasks=16, shape=CIRCLE_SHAPE),
+        Train(iterations=4000, tasks=16, shape=CIRCLE_SHAPE, learning_rate=0.01, validations=4),
         Tune(tasks=500, shape=CIRCLE_SHAPE),
     )
     yield Recipe(family="circles", learner="maml", options=CIRCLE_OPTIONS, stages=(train,))
