@@ -3,6 +3,7 @@
 import math
 import time
 import timeit
+from collections.abc import Callable
 from functools import partial
 from statistics import median
 
@@ -45,7 +46,7 @@ def time_episodes(family: ImageFamily) -> None:
     shape = Shape.fixed(shots=1, queries=PAGE_QUERIES, ways=5)
     tasks = [image_task(family, family.source("test"), shape, seed) for seed in range(EPISODES)]
     adapted = [model.adapt(*tasks[0].support) for model in models]
-    cases = {
+    cases: dict[str, Callable[[Task], object]] = {
         "adapt, then answer 20 queries": partial(answer, models),
         "one more query": lambda task: [each.predict(task.query.x[:1]) for each in adapted],
         f"every one of {PAGE_STEPS} steps, with embeddings": lambda task: [

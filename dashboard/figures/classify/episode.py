@@ -95,7 +95,7 @@ def _embedding_figure(
     }
     at = [{"x": packed(step[order, 0]), "y": packed(step[order, 1])} for step in places]
     low, high = places.min((0, 1)) - 0.35, places.max((0, 1)) + 0.35
-    box = {"showticklabels": False, "showgrid": False, "zeroline": False}
+    box: dict[str, Any] = {"showticklabels": False, "showgrid": False, "zeroline": False}
     box |= {"showline": True, "mirror": True, "linecolor": AXIS}
     across, up = (axis(range=[float(low[i]), float(high[i])], **box) for i in (0, 1))
 

@@ -44,7 +44,7 @@ def picture(scene: Scene, models: dict[Series, Model], only: int | None = None) 
             accuracies[series] = common.held(scores, len(shown))
         if ready and answers[-1].samples is not None:
             sampling.append(series.title)
-    data = {
+    data: dict[str, Any] = {
         "range": scene.family.x_range,
         "classes": class_marks(scene.family),
         "tests": as_rows(scene.tests) if scene.tests else [],

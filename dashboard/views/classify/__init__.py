@@ -12,6 +12,8 @@ VIEWS = {"Plane": plane.show, "Sketch": sketch.show, "Episodes": episodes.show}
 
 def show() -> None:
     """Draw the page."""
+    linked = st.query_params.get("view")
+    st.session_state.setdefault("classify-view", linked if linked in VIEWS else "Plane")
     problem = _open_model(st.query_params.pop("model")) if "model" in st.query_params else None
     with st.container(key="classify-top"):
         if problem:
@@ -19,12 +21,11 @@ def show() -> None:
         view = st.segmented_control(
             "View",
             list(VIEWS),
-            default="Plane",
             required=True,
             label_visibility="collapsed",
-            key="view",
-            bind="query-params",
+            **controls.kept("view"),
         )
+    st.query_params["view"] = view
     VIEWS[view]()
 
 
@@ -34,7 +35,7 @@ def _open_model(name: str) -> str | None:
     if name not in models.cards() or family is None or family.kind == "curve":
         return f"There is no classifier called {name[:80]!r} on this machine."
     view = "Plane" if family.kind == "plane" else "Episodes"
-    st.session_state["view"] = view
+    st.session_state["classify-view"] = view
     st.session_state[f"classify-{view.lower()}-family"] = family.name
     controls.put_first(view.lower(), name)
     return None
