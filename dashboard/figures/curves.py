@@ -204,7 +204,7 @@ def _labels(question: Question, shown: dict[Series, Answer], view: View) -> Trac
 
 
 def _shortened(title: str) -> str:
-    return title if len(title) <= 17 else f"{title[:16]}…"
+    return title if len(title) <= 18 else f"{title[:16]}…"
 
 
 def _frame(step: int, traces: list[Trace], last: list[Trace]) -> dict[str, Any]:

@@ -80,7 +80,7 @@ class Fit:
             (x, y), shown = self.collection.task(task), self.support(task, self.verdict.plan.shots)
             prediction = self.model.adapt(x[shown], y[shown]).predict(x)
             columns = [
-                pd.Series([name] * len(y), name=layout.task or "task"),
+                pd.DataFrame({layout.task or "task": [name] * len(y)}),
                 answer_table(self.description.inputs, x, prediction),
                 pd.DataFrame({layout.y: y}),
                 pd.DataFrame({"support": np.isin(np.arange(len(y)), shown)}),
@@ -123,5 +123,5 @@ def fit_collection(
         )
         for i, tasks in enumerate(folds)
     ]
-    verdict = judge(trials, plan, ladder, collection.layout.y)
+    verdict = judge(trials, plan, ladder, trials[0].description.target)
     return Fit(collection, verdict, next(t for t in trials if t.chosen == verdict.method))

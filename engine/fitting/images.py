@@ -79,13 +79,13 @@ def compare(
         raise FewsightError("This machine has no trained model for such images.")
     wanted = data_set(models[0].card.recipe.family if models else "mini-imagenet")
     largest = replace(wanted, side=dino.SIDE, channels=3) if use_dino else wanted
-    notes = [f"Skipped {album.skipped:,} file(s) that are not images."] * bool(album.skipped)
+    notes = [f"Stray files skipped: {album.skipped:,}."] * bool(album.skipped)
     readable = list(_readable(album, largest, notes, report))
     photos, previews = [photo for photo, _ in readable], np.array([image for _, image in readable])
     members = _members(photos)
     groups = [group for group in members.values() if len(group) > shots]
     if short := [f"{label!r} ({len(g)})" for label, g in members.items() if len(g) <= shots]:
-        notes.append(f"Too few images to be scored with {shots} shot(s): {', '.join(short)}.")
+        notes.append(f"Not scored, with fewer than {shots + 1} images: {', '.join(short)}.")
     if len(groups) < 2:
         need = f"Comparing learners takes two classes with {shots + 1} or more images each."
         raise FewsightError(" ".join([need, *notes]))
@@ -142,7 +142,7 @@ def _readable(
         except FewsightError as error:
             failures.append(str(error))
     if failures:
-        notes.append(f"Skipped {len(failures):,} image(s). {' '.join(failures[:5])}")
+        notes.append(f"Images skipped: {len(failures):,}. {' '.join(failures[:5])}")
 
 
 def _members(photos: Sequence[Photo]) -> dict[str, list[int]]:

@@ -85,7 +85,7 @@ def measured_columns(table: Table, task: str | None) -> tuple[list[str], str]:
 
 def positions(table: Table, names: list[str]) -> tuple[np.ndarray, bool]:
     """The inputs that the measured columns' headings stand for, and whether they are dates."""
-    headings = pd.Series(names, ["of headings"] * len(names), name="the header")
+    headings = pd.Series(names)
     if cells.is_number(headings).all():
         return table.numbers(headings), False
     if cells.is_date(headings).all():
@@ -117,9 +117,10 @@ def _wide(
 
 def _task(table: Table, free: list[str]) -> str:
     """A column whose values repeat: by its name, else text before numbers, else the first."""
-    repeating = [c for c in free if 1 < table.cells[c].nunique() <= len(table.cells) / 2]
+    distinct = {column: table.cells[column].nunique() for column in free}
+    repeating = [column for column in free if 1 < distinct[column] <= 0.75 * len(table.cells)]
     texts = [column for column in repeating if table.content(column) == "text"]
-    finest = max(texts, key=lambda column: table.cells[column].nunique(), default=None)
+    finest = max(texts, key=distinct.__getitem__, default=None)
     found = _called(free, {"task"}) or _called(repeating, TASK_WORDS) or finest
     if not (found or repeating):
         raise FewsightError("No column seems to say which task a row belongs to. Name it (--task).")

@@ -39,7 +39,7 @@ class Plan(Settings):
                 learning_rate=0.01,
                 clip=1.0,
                 patience=5,
-                validation_tasks=100,
+                validation_tasks=500 // folds,
                 validation_shape=Shape.fixed(self.shots, QUERIES),
             )
             stages.insert(0, train)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 import torch
@@ -22,12 +23,14 @@ from engine.model import Model
 from engine.recipes.schema import Recipe
 from engine.store import serialise
 from engine.tasks.columns import TableDescription
-from engine.tasks.episode import Episodes, Shape, in_chunks
+from engine.tasks.episode import Episodes, Shape, each, in_chunks
 from engine.tasks.family import Split, stream
 from engine.training.loop import Progress, Trainer
 
 CPU = torch.device("cpu")  # these networks are too small to gain from a GPU
-EPISODES = 300  # in a fold's test or validation set, unless it has more tasks than that
+# A fold's test or validation episodes. With too few of each task, the luck of its support rows
+# would drown the differences between methods.
+REPEATS, FEWEST_EPISODES, MOST_EPISODES = 10, 300, 2000
 QUERIES = 32
 WORTHWHILE = 0.02  # a smaller gain in error is not worth a more involved method
 
@@ -58,15 +61,16 @@ def run_trial(fold: Fold, plan: Plan, folds: int, ladder: list[int], report: Rep
     """`ladder` holds the sizes of support set at which error is traced."""
     family, splits = fold.family, fold.rows.splits
 
-    def episodes(split: Split, tasks: Tensor, shots: int, count: int) -> Episodes:
-        repeats = max(count // max(len(tasks), 1), 1)
+    def episodes(split: Split, tasks: Tensor, shots: int, share: float = 1) -> Episodes:
+        count = share * min(max(REPEATS * len(tasks), FEWEST_EPISODES), MOST_EPISODES)
+        repeats = max(int(count) // len(tasks), 1)
         shape, generator = Shape.fixed(shots, QUERIES), stream("fit", split, shots, plan.seed)
         return family.episodes_of(tasks.repeat_interleave(repeats), shape, generator)
 
-    validating = episodes("validation", splits["validation"], plan.shots, EPISODES)
-    testing = episodes("test", splits["test"], plan.shots, EPISODES)
+    validating = episodes("validation", splits["validation"], plan.shots)
+    testing = episodes("test", splits["test"], plan.shots)
     longer = splits["test"][fold.rows.starts.diff()[splits["test"]] > ladder[-1]]
-    climbing = episodes("test", longer, ladder[-1], EPISODES // 4) if len(longer) else None
+    climbing = episodes("test", longer, ladder[-1], 0.25) if len(longer) else None
     unit = family.target.scale**2
     models, scores, errors = {}, {}, {}
     for method in METHODS:
@@ -133,7 +137,7 @@ def _by_shots(learner: Learner, episodes: Episodes | None, ladder: list[int]) ->
     if episodes is None:
         return np.empty((0, len(ladder)))
     support = episodes.support
-    fewer = (support._make(part[:, :shots] for part in support) for shots in ladder)
+    fewer = (each(itemgetter(np.s_[:, :shots]), support) for shots in ladder)
     return np.stack([_squared(learner, episodes._replace(support=part)) for part in fewer], 1)
 
 

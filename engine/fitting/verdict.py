@@ -11,9 +11,11 @@ import numpy as np
 from engine.fitting.plan import METHODS, PLAIN, Plan
 from engine.fitting.trial import WORTHWHILE, Scores, Trial
 from engine.learners import LEARNERS
+from engine.tasks.columns import Column
 
 FEWEST_TASKS = 10  # with fewer, resampled intervals are not to be trusted
 RULED_OUT = 0.1  # "no benefit" rules out a gain of this size
+NEGLIGIBLE = 1e-3  # an error below this share of the target's spread
 RESAMPLES = 2000
 
 Outcome = Literal["helps", "no benefit", "too few tasks to tell"]
@@ -78,10 +80,10 @@ class Verdict:
     def details(self) -> list[str]:
         shots, ours, theirs = self.plan.shots, self.recommended, self.standings[self.rival]
         rows = f"{shots} {'earliest' if self.plan.forecast else 'random'} row{'s' * (shots > 1)}"
+        against = f"; {title(self.rival)} has {spelled(theirs.error)}" * (self.method != self.rival)
         lines = [
-            f"From a new task's {rows}, the recommended method predicts {self.target} with a "
-            f"typical error of {spelled(ours.error)}; {title(self.rival)} has "
-            f"{spelled(theirs.error)}.",
+            f"From a new task's {rows}, the recommended method, {title(self.method)}, predicts "
+            f"{self.target} with a typical error of {spelled(ours.error)}{against}.",
             f"Over {self.tasks:,} held-out tasks, the gain from meta-learning lies between "
             f"{self.gain.low:.0%} and {self.gain.high:.0%} (95% interval).",
         ]
@@ -130,7 +132,7 @@ def spelled(estimate: Estimate) -> str:
     return f"{figure(estimate.value)} ({figure(estimate.low)} to {figure(estimate.high)})"
 
 
-def judge(trials: Sequence[Trial], plan: Plan, ladder: Sequence[int], target: str) -> Verdict:
+def judge(trials: Sequence[Trial], plan: Plan, ladder: Sequence[int], target: Column) -> Verdict:
     def joined(pick: Callable[[Trial], str]) -> Scores:
         parts = (vars(trial.scores[pick(trial)]).values() for trial in trials)
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))
@@ -152,13 +154,16 @@ def judge(trials: Sequence[Trial], plan: Plan, ladder: Sequence[int], target: st
         )
 
     def gain_of(of: Scores) -> Estimate:
-        return estimate(1 - errors(of) / errors(scores[rival]).clip(1e-300))
+        # Between two errors that are both next to nothing, a ratio would be all rounding.
+        theirs = errors(scores[rival])
+        return estimate((theirs - errors(of)) / theirs.clip(NEGLIGIBLE * target.scale))
 
     def standing(of: Scores) -> Standing:
         by_shots = tuple(np.sqrt(of.by_shots.mean(0)).tolist())
         return Standing(estimate(errors(of)), float(of.covered.mean()), by_shots)
 
-    method, votes = Counter(trial.chosen for trial in trials).most_common(1)[0]
+    votes = Counter(trial.chosen for trial in trials)
+    method = max(METHODS, key=votes.__getitem__)  # a tie goes to the simpler
     outcome: Outcome = "too few tasks to tell"
     gain = gain_of(meta)
     if tasks >= FEWEST_TASKS:
@@ -169,7 +174,7 @@ def judge(trials: Sequence[Trial], plan: Plan, ladder: Sequence[int], target: st
     return Verdict(
         outcome=outcome,
         method=method,
-        votes=votes,
+        votes=votes[method],
         folds=len(trials),
         rival=rival,
         recommended=standing(chosen),
@@ -178,5 +183,5 @@ def judge(trials: Sequence[Trial], plan: Plan, ladder: Sequence[int], target: st
         tasks=tasks,
         ladder=tuple(ladder),
         plan=plan,
-        target=target,
+        target=target.name,
     )

@@ -1,4 +1,4 @@
-"""Reading numbers and dates as people spell them. Indexes are the file's row numbers."""
+"""Reading numbers and dates as people spell them. Cells are indexed by the file's rows."""
 
 import warnings
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from engine.tables.conventions import DateOrder, Decimal
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "?")
 ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")  # of spreadsheets' formulas
 EPOCH = pd.Timestamp("1970-01-01", tz="UTC")
+DAY = pd.Timedelta(days=1)
 MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 
 _NUMERIC_DATE = r"^(\d{1,2})([/.\-]) ?(\d{1,2})[/.\-] ?(\d{4}|\d{2})\b(.*)$"
@@ -108,7 +109,7 @@ def days(cells: pd.Series, order: DateOrder | None) -> np.ndarray:
     with warnings.catch_warnings(action="ignore"):
         moments = pd.to_datetime(spelled, format="mixed", utc=True, errors="coerce")
     _refuse(distinct, ~moments.dt.year.between(1000, 2999), "is not a date")
-    elapsed = ((moments - EPOCH) / pd.Timedelta(days=1)).to_numpy()
+    elapsed = ((moments - EPOCH) / DAY).to_numpy()
     return elapsed[pd.Index(distinct).get_indexer(pd.Index(cells))]
 
 
@@ -120,4 +121,5 @@ def _refuse(
 ) -> None:
     if wrong.any():
         row, cell = next(iter(cells[np.asarray(wrong)].items()))
-        raise error(f"In row {row}, column {cells.name!r}: {cell[:60]!r} {problem}.")
+        place = "the header" if cells.name is None else f"row {row}, column {cells.name!r}"
+        raise error(f"In {place}: {cell[:60]!r} {problem}.")

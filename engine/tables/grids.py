@@ -25,7 +25,7 @@ MOST_COLUMNS = 5_000
 MOST_CELLS = 20_000_000
 HEAD = 200  # the rows in which the header and the delimiter are looked for
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # by preference: nearly anything is cp1252
 # In order of preference: a file with decimal commas splits evenly at its commas too.
 DELIMITERS: dict[str, Decimal | None] = {"\t": None, ";": "comma", "|": "point", ",": "point"}
 _EXTENT = re.compile(rb'<dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')
@@ -62,7 +62,8 @@ def _check_size(rows: int, columns: int) -> None:
 
 
 def _delimited(content: bytes, wanted: Sequence[str]) -> Grid:
-    match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     text = str(match or "").removeprefix("\ufeff").rstrip("\x1a")
     if match is None or "\0" in text:
         raise FewsightError("it is not a CSV, TSV, Excel or Parquet file.")

@@ -147,7 +147,9 @@ def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
 
     def trimmed(column: pd.Series) -> pd.Series:
         column = column.str.replace("[\u00a0\u202f\u2009\r\n]+", " ", regex=True)
-        column = column.str.replace("[\u200b\ufeff]", "", regex=True).str.strip()
+        column = (
+            column.str.replace("[\u200b\ufeff]", "", regex=True).str.normalize("NFC").str.strip()
+        )
         # ="007" is how exports keep Excel from dropping the zeros.
         return column.str.replace('^="(.*)"$', r"\1", regex=True)
 

@@ -35,7 +35,7 @@ function saveImage(chart, filename, format) {
 
 /** The values of a Plotly array, which may be packed as base64 float32. */
 export function values(array) {
-  if (!array.bdata) return array;
+  if (array.bdata === undefined) return array;
   const bytes = Uint8Array.from(atob(array.bdata), (character) => character.charCodeAt(0));
   return [...new Float32Array(bytes.buffer)];
 }

@@ -8,6 +8,13 @@ from dashboard.views.curves import chart, controls, details, state
 
 def show() -> None:
     """Draw the page."""
+    if st.query_params:  # a link is always to one of the examples
+        st.session_state.pop(state.OWN, None)
+    if state.OWN in st.session_state:
+        from dashboard.views.curves import own  # it brings pandas, which the first view can spare
+
+        own.show()
+        return
     state.follow_link()
     chart.listen()
     state.publish()
@@ -20,4 +27,5 @@ def show() -> None:
     with st.sidebar:
         controls.show(scene)
     chart.show(scene, chosen.models)
+    controls.presets()
     details.show(scene, chosen.models)

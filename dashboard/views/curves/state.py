@@ -13,6 +13,7 @@ from engine.errors import FewsightError
 from engine.model import Model
 
 UNDO_DEPTH = 100
+OWN = "own-scene"  # in the session while the page shows the visitor's own table
 
 
 @dataclass

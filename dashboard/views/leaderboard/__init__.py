@@ -7,7 +7,7 @@ from dashboard.components.figure import show_section
 from dashboard.figures.leaderboard import sections, tables, trends, words
 from dashboard.figures.leaderboard.board import Board, series_of
 from dashboard.text import headline, plain
-from dashboard.views.leaderboard import controls, rerunning, rows
+from dashboard.views.leaderboard import controls, frozen, rerunning, rows
 
 
 def show() -> None:
@@ -19,6 +19,8 @@ def show() -> None:
         _standings(board, beside)
         _details(board)
     rerunning.offer_unscored(board)
+    if board.benchmark.family.name == "mini-imagenet":
+        frozen.show()
 
 
 def _standings(board: Board, beside: bool) -> None:

@@ -48,7 +48,7 @@ def test_a_messy_archive_is_compared_and_its_unlabelled_images_are_classified():
     result = compare(Album.unzipped(zipped(FILES)), [engine.load("omniglot/protonet")])
     (contender, accuracy), notes = result.ranking[0], " ".join(result.notes)
     assert result.ways == 3 and accuracy.low > 0.6
-    for said in ("Skipped 2 file", "set/a/broken.png is not an image", "copy.png", "'rare' (1)"):
+    for said in ("files skipped: 2", "set/a/broken.png is not an image", "copy.png", "'rare' (1)"):
         assert said in notes
     table = result.predictions(contender)
     assert table[["file", "label"]].to_numpy().tolist() == [

@@ -6,6 +6,7 @@ import engine
 from engine.fitting import folds, plan, trial, verdict
 from engine.fitting.plan import METHODS, Plan
 from engine.fitting.trial import Scores, Trial, choose
+from engine.tasks.columns import Column
 
 X = np.linspace(0, 1, 12)
 SMOOTH = np.exp(-0.5 * ((X[:, None] - X) / 0.25) ** 2)
@@ -60,7 +61,7 @@ def judged(chosen, **methods):
 
     found = {method: scores(methods.get(method, [9, 9, 9])) for method in METHODS}
     trials = [Trial(None, np.arange(20), {}, found, chosen, chosen)]
-    return verdict.judge(trials, Plan(), [3, 5, 8], "y")
+    return verdict.judge(trials, Plan(), [3, 5, 8], Column(name="y"))
 
 
 def test_the_recommendation_is_validations_choice_even_if_another_scores_better():
@@ -72,3 +73,7 @@ def test_the_recommendation_is_validations_choice_even_if_another_scores_better(
 
 def test_a_rival_that_never_catches_up_is_said_not_to():
     assert "saves more than 5 labels" in " ".join(judged("ebgp", ebgp=[2, 1, 1]).details)
+
+
+def test_a_gain_between_two_negligible_errors_is_no_benefit():
+    assert judged("ebgp", ebgp=[1e-6] * 3, pooled=[4e-6] * 3).outcome == "no benefit"

@@ -58,6 +58,8 @@ SAVED = {
     "Excel's Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
     "German Excel": GERMAN.encode("cp1252"),
     "title and empty rows": ("Sales report,,\n\n" + CLEAN.replace("\n", "\n,,\n")).encode(),
+    "typeset": CLEAN.replace("-3.75", "−3.75").encode(),
+    "decomposed accents": CLEAN.replace("ü", "u\u0308").encode(),
     "spaced names": CLEAN.replace("shop,day,sales", " Shop , DAY,Sales ").encode(),
     "money and written dates": (
         'shop,day,sales\nZürich,4 March 2024,"$1,204.50"\n007,"Mar 25, 2024",(3.75)\n'

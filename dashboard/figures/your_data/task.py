@@ -1,0 +1,125 @@
+"""One task of a user's table, as everything that web/curves.js paints."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dashboard.figures import captions
+from dashboard.figures.curves import View, curves_figure, hosts, named
+from dashboard.figures.series import Series
+from dashboard.figures.style import NEUTRAL, Figure, in_panel, packed
+from dashboard.figures.your_data.axes import InputAxis, label
+from dashboard.scene import MAX_POINTS
+from engine.fitting.explore import Slice
+from engine.fitting.verdict import figure
+
+
+def input_axis(task: Slice) -> InputAxis:
+    first, grid = task.fit.description.inputs[0], task.question.grid
+    return InputAxis(first.name, first.date, grid[0], grid[-1])
+
+
+def task_picture(task: Slice, methods: Sequence[str], panels: bool = False) -> dict[str, Any]:
+    models = {Series.of(method): task.fit.trial.models[method] for method in methods}
+    last = max((m.learner.default_steps for m in models.values()), default=1)
+    steps, across, question = list(range(last + 1)), input_axis(task), task.question
+    results = {series: task.answers(model, steps) for series, model in models.items()}
+    low, high = np.subtract(question.scored, across.origin)
+    question = replace(
+        question,
+        x=question.x - across.origin,
+        grid=question.grid - across.origin,
+        scored=(low, high),
+    )
+    chart = curves_figure(question, results, steps, View(_y_range(task), panels))
+    groups = len(hosts(list(models), panels))
+    _in_own_terms(chart, task, across, groups)
+    errors = [{series: row[step].error for series, row in results.items()} for step in steps]
+    scored = bool(models and len(task.hidden))
+    return {
+        "figure": chart,
+        "points": [[x - across.origin, y, *rest] for x, *rest, y in task.points.tolist()],
+        "limit": MAX_POINTS,
+        "panels": groups,
+        "measure": {
+            "title": "Error on the hidden rows" if scored else "Methods",
+            "help": "Root mean squared error, in your units, on the rows that they did not see.",
+        },
+        "learners": [
+            {"title": s.title, "colour": s.colour, "dash": s.dash, "help": captions.described(s)}
+            for s in models
+        ],
+        "readings": [_reading(task, row, step) for step, row in enumerate(errors)],
+        "steps": steps,
+        "stepMeaning": "Gradient steps on the points. The other methods need only one pass.",
+        "notes": _notes(task),
+        "key": captions.band_key(question) + " Hollow: the hidden rows." * scored,
+        "link": {},
+        "dated": across.date,
+    }
+
+
+def still(picture: dict[str, Any]) -> Figure:
+    """The picture's figure, with the points painted in rather than left to the editor."""
+    chart = picture["figure"]
+    data = [t | {"meta": t.get("meta", {}) | {"handles": False}} for t in chart["data"]]
+    return chart | {"data": data}
+
+
+def _y_range(task: Slice) -> tuple[float, float]:
+    table = task.fit.description
+    values = np.r_[table.target.restored(np.array(table.y_range)), task.rows[:, -1]]
+    margin = 0.08 * np.ptp(values)
+    return float(values.min() - margin), float(values.max() + margin)
+
+
+def _in_own_terms(chart: Figure, task: Slice, across: InputAxis, panels: int) -> None:
+    """Name the axes, and add the hidden rows after the traces that frames count."""
+    hidden, layout = task.hidden, chart["layout"]
+    marker = {"symbol": "circle-open", "color": NEUTRAL, "size": 7 if len(hidden) < 80 else 4}
+    rows = {"x": packed(hidden[:, 0] - across.origin), "y": packed(hidden[:, -1])}
+    rows |= {"mode": "markers", "marker": marker} | named("Hidden rows")
+    chart["data"] += [rows | in_panel(i) | {"showlegend": i == 0} for i in range(panels)]
+    for key in layout:
+        if key.startswith("xaxis"):
+            layout[key] = across.layout(range=layout[key]["range"])
+        elif key.startswith("yaxis"):
+            layout[key]["zeroline"] = False
+    layout["yaxis"]["title"]["text"] = label(task.fit.description.target.name)
+    for margin in (layout["margin"], layout.get("meta", {}).get("narrow", {}).get("margin", {})):
+        margin |= {"l": 58, "b": 42}
+    layout["margin"]["r"] += 24 * (panels == 1)
+
+
+def _reading(task: Slice, errors: dict[Series, float | None], step: int) -> dict[str, Any]:
+    texts = ("" if error is None else figure(error) for error in errors.values())
+    scores = [s | {"text": text} for s, text in zip(captions.scores(errors), texts, strict=True)]
+    count, target = len(task.points), task.fit.description.target.name
+    points = f"{count} point{'s' * (count != 1)}"
+    known = {series: error for series, error in errors.items() if error is not None}
+    if not errors:
+        headline = "Choose a method in the sidebar."
+    elif not (count and step):
+        headline = f"Before seeing a point: what the other tasks suggest for {target}."
+    elif task.task is None or not known:
+        headline = f"What each method expects of {target}, from your {points}."
+    else:
+        best, name = min(known, key=known.__getitem__), task.fit.collection.names[task.task]
+        headline = (
+            f"From {points} of “{name}”, a task that it never saw, {best.title} predicts the "
+            f"rest with a typical error of {figure(known[best])}."
+        )
+    return {"headline": headline, "scores": scores}
+
+
+def _notes(task: Slice) -> list[str]:
+    first, *others = (column.name for column in task.fit.description.inputs)
+    (low, high), x, notes = task.trained_range, task.points[:, 0], []
+    slack = 1e-6 * (high - low)
+    if ((x < low - slack) | (x > high + slack)).any():
+        notes.append(f"A point lies outside the range of {first} that the methods were trained on.")
+    if others:
+        notes.append(f"The curves follow {first}, with {', '.join(others)} as in this task's rows.")
+    return notes

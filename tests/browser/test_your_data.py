@@ -1,0 +1,60 @@
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import engine
+from benchmarks import driver
+
+PATIENCE = 120_000
+ONE_FOLD = (
+    "from engine.fitting import folds; folds.ENOUGH_HELD_OUT = 1; "
+    "from dashboard.cli import app; app()"
+)
+
+
+@pytest.fixture
+def address():
+    with driver.serving((sys.executable, "-c", ONE_FOLD, "--port")) as address:
+        yield address
+
+
+def test_a_table_goes_from_upload_to_curves_and_no_other_visitor_sees_it(
+    address, new_page, tmp_path
+):
+    levels = np.random.default_rng(0).normal(500, 50, (60, 1))
+    wide = pd.DataFrame(levels * [1, 5, 2, 8, 3, 9], columns=range(1, 7)).rename_axis("<i>plant")
+    wide.to_csv(tmp_path / "plants.csv", sep=";", decimal=",")
+    page = new_page(address)
+    page.goto("/your_data")
+    page.locator("input[type=file]").set_input_files(tmp_path / "plants.csv")
+    expect(page.get_by_text("60 tasks (<i>plant) of 6 rows")).to_be_visible(timeout=PATIENCE)
+    page.get_by_role("slider", name="Training effort").press("ArrowLeft")
+    page.get_by_role("button", name="Compare methods").click()
+    expect(page.get_by_text("Open on Curves")).to_be_visible(timeout=PATIENCE)
+    expect(page.locator(".fs-lead")).to_contain_text("Meta-learning helps")
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Model").first.click()
+    zipfile.ZipFile(download.value.path()).extractall(tmp_path / "model")
+    page.get_by_role("button", name="Open on Curves").click()
+    expect(page.locator(".fs-point")).to_have_count(3, timeout=PATIENCE)
+    page.locator(".fs-editor").click(position={"x": 300, "y": 30})
+    expect(page.locator(".fs-headline")).to_contain_text("From 4 points")
+    assert "?" not in page.url
+
+    page.get_by_role("button", name="Clear", exact=True).click()
+    expect(page.locator(".fs-headline")).to_contain_text("Before seeing a point")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    shown = pd.read_csv(download.value.path())
+    model = engine.load(tmp_path / "model")
+    curve = shown[shown["series"] == model.learner.about.title]
+    np.testing.assert_allclose(curve["y"], model.adapt([], []).predict(curve["x"]).mean, rtol=1e-4)
+
+    other = new_page(address)
+    other.goto("/your_data")
+    expect(other.get_by_text("Would meta-learning help")).to_be_visible(timeout=PATIENCE)
