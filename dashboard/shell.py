@@ -18,6 +18,9 @@ WEB = Path(__file__).parent / "components" / "web"
 PAGES = {
     "curves": "Curves",
     "classify": "Classify",
+    "your_data": "Your data",
+    "leaderboard": "Leaderboard",
+    "studies": "Studies",
     "train": "Train",
 }
 HOME = "curves"
@@ -31,9 +34,13 @@ def preload() -> Future:
 
 def view(module: str) -> ModuleType:
     """A page's module, imported when it is first wanted."""
+    return imported(f"dashboard.views.{module}")
+
+
+def imported(module: str) -> ModuleType:
     # Two threads that import PyTorch at once can each see it half initialised.
     preload().exception()
-    return import_module(f"dashboard.views.{module}")
+    return import_module(module)
 
 
 def page(module: str) -> st.Page:
@@ -51,7 +58,14 @@ def main() -> None:
     )
     st.logo(WEB / "logo.svg", size="large")
     st.html(WEB / "shell.css")
-    current.run()
+    tools = imported("dashboard.presenting.tools")
+    tools.before_page()
+    try:
+        current.run()
+    except Exception:
+        tools.after_page()  # or a page that fails could not be left in presenter mode
+        raise
+    tools.after_page()
 
 
 def explain(error: Exception) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard import pins, shell
+from dashboard.figures.classify.common import counted
 from dashboard.presenting import methods, tour
 from dashboard.report import render
 from dashboard.text import plain
@@ -76,6 +77,9 @@ def _report() -> None:
             )
             pinned[key] = replace(section, caption=caption)
             st.button("Remove", f"report-remove-{key}", on_click=pinned.pop, args=(key, None))
+    if pinned:
+        captioned = sum(bool(section.caption) for section in pinned.values())
+        st.caption(f"{counted(len(pinned), 'pin')}, {captioned} with a caption.")
     with st.container(horizontal=True):
         if pinned:
             save(

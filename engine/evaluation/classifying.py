@@ -10,8 +10,9 @@ import numpy as np
 
 from engine import data
 from engine.encoding.labels import ClassPrediction
+from engine.evaluation.benchmarks import Benchmark
 from engine.model import Model
-from engine.tasks.episode import Examples, Shape
+from engine.tasks.episode import Episodes, Examples, Shape
 from engine.tasks.family import stream
 from engine.tasks.images import ImageFamily
 from engine.tasks.plane import PlaneFamily
@@ -33,13 +34,23 @@ class Task:
 
 
 def plane_task(family: PlaneFamily, shape: Shape, seed: int) -> Task:
-    episodes = family.episodes(1, shape, stream("scene", family.name, seed), "test")
-    return Task(_by_label(episodes.support), _by_label(episodes.query))
+    return _task(family.episodes(1, shape, stream("scene", family.name, seed), "test"))
 
 
 def image_task(family: ImageFamily, source: data.Split, shape: Shape, seed: int) -> Task:
-    episodes = family.episodes_from(source, 1, shape, stream("scene", family.name, seed))
-    names = tuple(source.names[id % len(source.names)] for id in episodes.task[0].tolist())
+    return _task(family.episodes_from(source, 1, shape, stream("scene", family.name, seed)), source)
+
+
+def benchmark_task(benchmark: Benchmark, index: int) -> Task:
+    """One of the episodes behind a row of the leaderboard."""
+    family = benchmark.family
+    source = family.source("test") if isinstance(family, ImageFamily) else None
+    return _task(benchmark.episode(index), source)
+
+
+def _task(episodes: Episodes, source: data.Split | None = None) -> Task:
+    ids = episodes.task[0].tolist()
+    names = tuple(source.names[id % len(source.names)] for id in ids) if source else ()
     return Task(_by_label(episodes.support), _by_label(episodes.query), names)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import torch
@@ -154,13 +155,15 @@ def _outcome(model: Model, episodes: Episodes, *, quantiles: bool) -> Outcome:
     learner, began, parts = model.learner, time.perf_counter(), []
     last = learner.default_steps
     steps = {step for step in STEPS if step < last}
-    for chunk in chunks_for(learner, episodes):
+    # Tasks of a like size go together, so that little of a chunk is padding.
+    order = episodes.support.count().argsort(stable=True)
+    for chunk in chunks_for(learner, each(itemgetter(order), episodes)):
         by_step, predictor = score_steps(learner, chunk, steps, last)
         part: Scores = {}
         part.update(episode_scores(predictor, chunk.query, model.family, quantiles=quantiles))
         part.update(by_step)
         parts.append(part)
-    scores = {key: values.numpy() for key, values in joined(parts).items()}
+    scores = {key: values[order.argsort().cpu()].numpy() for key, values in joined(parts).items()}
     return Outcome(scores, time.perf_counter() - began, last, hardware(model.device))
 
 

@@ -12,7 +12,7 @@ from engine.evaluation.benchmarks import benchmarks
 from engine.evaluation.metrics import episode_scores, headline, headline_score
 from engine.learners.base import Learner, Predictor
 from engine.settings import Settings
-from engine.tasks.episode import Episodes, each, in_chunks
+from engine.tasks.episode import Episodes, Examples, each, in_chunks
 
 VALIDATION_TASKS = 200
 
@@ -57,10 +57,19 @@ def score(
 
 
 def chunks_for(learner: Learner, episodes: Episodes) -> Iterator[Episodes]:
-    """One small network for each task is bound by overhead; one for each draw, by the cache."""
-    if learner.family.kind == "image" or not (learner.about.step or learner.draw_size):
-        return in_chunks(episodes)
-    return in_chunks(episodes, 8 if learner.draw_size else 200)
+    """As many tasks at a time as stay in the cache, without the padding that none of them needs."""
+    most = 50
+    if learner.family.kind != "image" and learner.draw_size:  # a network or a curve for each draw
+        most = 8
+    elif learner.family.kind != "image" and episodes.support.x.shape[1] <= 20:  # overhead rules
+        most = 100
+    for support, query, task in in_chunks(episodes, most):
+        yield Episodes(_trimmed(support), _trimmed(query), task)
+
+
+def _trimmed(examples: Examples) -> Examples:
+    used = examples.mask.any(0)
+    return examples if used.all() else each(lambda tensor: tensor[:, used], examples)
 
 
 @torch.no_grad()

@@ -11,6 +11,7 @@ from PIL import Image
 
 from dashboard.figures.series import Series
 from dashboard.figures.style import NEUTRAL, Figure, axis, layout
+from engine.wording import listing
 
 Item = TypeVar("Item")
 Accuracies = dict[Series, list[float]]  # at each step
@@ -44,10 +45,6 @@ def held(items: Sequence[Item], length: int) -> list[Item]:
 
 def percent(share: float) -> str:
     return f"{share:.0%}" if np.isfinite(share) else "diverged"
-
-
-def listing(titles: Sequence[str]) -> str:
-    return titles[0] if len(titles) == 1 else f"{', '.join(titles[:-1])} and {titles[-1]}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -11,12 +11,14 @@ from dashboard.figures.series import Series
 from dashboard.figures.style import packed
 from engine.encoding.labels import ClassPrediction
 from engine.evaluation.classifying import Labelled, accuracy, can_learn, follow
-from engine.evaluation.regions import NODES, grid, regions, zero_contours
+from engine.evaluation.regions import SIDE, grid, regions
 from engine.model import Model
 from engine.tasks.plane import PlaneFamily
+from engine.wording import listing
 
 MOST_CLASSES = 10
 SAMPLED_BOUNDARIES = 12
+COARSE_SIDE = 28
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,24 @@ class Scene:
     tests: Labelled | None  # new points of the same task; without them the support is scored
     steps: int
 
+    @property
+    def side(self) -> int:
+        """Of the grid. One smooth boundary needs fewer nodes, which pays for sampling many."""
+        return COARSE_SIDE if self.family.labels else SIDE
+
 
 def picture(scene: Scene, models: dict[Series, Model], only: int | None = None) -> dict[str, Any]:
     """Every step; or step `only` alone, which is all that a drag needs."""
     shown = list(range(scene.steps + 1)) if only is None else [only]
     scored = scene.tests or scene.support
-    x = np.concatenate([grid(scene.family.x_range), scored.x])
+    x = np.concatenate([grid(scene.family.x_range, scene.side), scored.x])
     learners, accuracies, sampling = [], {}, []
     for series, model in models.items():
         ready = can_learn(model, scene.support.labels)
         answers = list(follow(model, scene.support, x, scene.steps, only)) if ready else []
-        scores = [accuracy(a.probabilities[NODES:], a.classes, scored.labels) for a in answers]
+        scores = [
+            accuracy(a.probabilities[scene.side**2 :], a.classes, scored.labels) for a in answers
+        ]
         maps = [_map(scene, *pair) for pair in zip(answers, scores, strict=True)]
         frames = common.held(range(len(maps) or 1), len(shown))
         learners.append(common.legend(series) | {"maps": maps, "frames": frames})
@@ -75,11 +84,14 @@ def as_rows(points: Labelled) -> list[list[float]]:
 
 
 def _map(scene: Scene, answer: ClassPrediction, score: float) -> dict[str, Any]:
-    span = scene.family.x_range
-    found = regions(answer.probabilities[:NODES], span)
+    span, nodes = scene.family.x_range, scene.side**2
+    found = regions(answer.probabilities[:nodes], span)
     sampled = np.empty(0)
     if answer.samples is not None:
-        sampled = zero_contours(answer.samples[:SAMPLED_BOUNDARIES, :NODES, -1] - 0.5, span)
+        boundaries = [
+            regions(p[:nodes], span).boundary for p in answer.samples[:SAMPLED_BOUNDARIES]
+        ]
+        sampled = np.concatenate(boundaries)
     return {
         "winner": _bytes(answer.classes[found.winner]),
         "confidence": _bytes(255 * found.confidence),
@@ -108,5 +120,5 @@ def _legend(scene: Scene, sampling: list[str]) -> str:
     if scene.tests:
         parts.append("Small dots are test points from the sampled task, which no learner sees.")
     if sampling:
-        parts.append(f"Thin lines are boundaries that {common.listing(sampling)} finds plausible.")
+        parts.append(f"Thin lines are boundaries that {listing(sampling)} finds plausible.")
     return " ".join(parts)

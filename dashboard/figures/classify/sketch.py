@@ -9,6 +9,7 @@ from dashboard.figures.classify import common
 from dashboard.figures.series import Series
 from engine.evaluation.classifying import UNDECIDED, choices
 from engine.model import Adapted
+from engine.wording import listing
 
 MOST_SYMBOLS = 10
 
@@ -53,5 +54,5 @@ def _headline(votes: dict[str, list[Series]]) -> str:
 
 
 def _reading(letter: str, voters: list[Series]) -> str:
-    who = common.listing([series.title for series in voters]) if len(voters) < 3 else len(voters)
+    who = listing([series.title for series in voters]) if len(voters) < 3 else len(voters)
     return f"{who} say{'s' * (len(voters) == 1)} {letter}"

@@ -3,8 +3,11 @@
 import streamlit as st
 
 from dashboard import models
+from dashboard.linked import follow
 from dashboard.text import plain
-from dashboard.views.classify import controls, episodes, plane, sketch
+from dashboard.views.classify import controls, episodes, opened, plane, sketch
+from engine.errors import FewsightError
+from engine.evaluation.benchmarks import benchmark_named
 from engine.tasks import FAMILIES
 
 VIEWS = {"Plane": plane.show, "Sketch": sketch.show, "Episodes": episodes.show}
@@ -12,30 +15,35 @@ VIEWS = {"Plane": plane.show, "Sketch": sketch.show, "Episodes": episodes.show}
 
 def show() -> None:
     """Draw the page."""
-    linked = st.query_params.get("view")
-    st.session_state.setdefault("classify-view", linked if linked in VIEWS else "Plane")
-    problem = _open_model(st.query_params.pop("model")) if "model" in st.query_params else None
     with st.container(key="classify-top"):
-        if problem:
-            st.warning(plain(problem), icon=":material/warning:")
+        try:
+            _follow_link()
+        except FewsightError as error:
+            st.warning(plain(str(error)), icon=":material/warning:")
         view = st.segmented_control(
             "View",
             list(VIEWS),
             required=True,
             label_visibility="collapsed",
-            **controls.kept("view"),
+            **follow("classify", "view", list(VIEWS)),
         )
-    st.query_params["view"] = view
     VIEWS[view]()
 
 
-def _open_model(name: str) -> str | None:
-    """Show the model that a link names, beside the usual ones; or else say why not."""
+def _follow_link() -> None:
+    """Show the model that a link names beside the usual ones, on its episode if it names one."""
+    name, key, index = (st.query_params.pop(n, None) for n in ("model", "benchmark", "episode"))
+    if name is None:
+        return
     family = FAMILIES.get(name.partition("/")[0])
     if name not in models.cards() or family is None or family.kind == "curve":
-        return f"There is no classifier called {name[:80]!r} on this machine."
-    view = "Plane" if family.kind == "plane" else "Episodes"
-    st.session_state["classify-view"] = view
+        raise FewsightError(f"There is no classifier called {name[:80]!r} on this machine.")
+    opened.close()
+    if key is not None:
+        steps = min(models.load(name).learner.default_steps, controls.MOST_STEPS)
+        family = benchmark_named(family, key[:100]).family
+        episode = opened.Opened.checked({"key": key, "index": index, "steps": steps})
+        st.session_state[opened.KEY] = episode
+    view = st.query_params["view"] = "Plane" if family.kind == "plane" else "Episodes"
     st.session_state[f"classify-{view.lower()}-family"] = family.name
     controls.put_first(view.lower(), name)
-    return None

@@ -4,9 +4,11 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard import pins
 from dashboard.components.bridge import mount
 from dashboard.figures.classify import episode as figures
-from dashboard.views.classify import controls, getting_data
+from dashboard.report import scenes
+from dashboard.views.classify import controls, getting_data, opened
 from dashboard.views.classify.controls import Models, kept
 from engine import data
 from engine.evaluation.classifying import Task, image_task
@@ -37,29 +39,39 @@ def show() -> None:
         if synthetic and family.data_set != OMNIGLOT.data_set:
             family = OMNIGLOT
         chosen = controls.choose_learners("episodes", family.trained_on or family.name)
-        help = "How many classes to tell apart."
-        ways = st.slider("Ways", 2, MOST_WAYS, 5, help=help, **kept("episodes-ways"))
-        help = "How many examples of each class the learners see."
-        shots = st.slider("Shots", 1, MOST_SHOTS, 1, help=help, **kept("episodes-shots"))
-        steps = controls.choose_steps("episodes", 5)
-        seed = controls.choose_seed("episodes", "New episode")
+        episode = None if synthetic else opened.current(name)
+        if episode:
+            steps = controls.choose_steps(f"opened-{episode.steps}", episode.steps)
+        else:
+            shape = _choose_shape()
+            steps = controls.choose_steps("episodes", 5)
+            seed = controls.choose_seed("episodes", "New episode")
     if missing:
         getting_data.offer(IMAGE_FAMILIES[name].data_set)
     if not chosen:
         return controls.ask_for_learners()
     source = data.invented_alphabets() if synthetic else data.open_split(family.data_set, "test")
-    task = image_task(family, source, Shape.fixed(shots, QUERIES, ways), seed)
+    task = episode.task() if episode else image_task(family, source, shape, seed)
+    key = f"{family.name} {source.fingerprint} {episode or (shape, seed)}"
     with st.sidebar, st.spinner("Adapting…"):
-        picture = _picture(
-            task, f"{family.name} {source.fingerprint} {ways} {shots} {seed}", chosen, steps
-        )
-    mount("episode", picture | {"source": _source(family, synthetic)}, key=KEY)
+        picture = _picture(task, key, chosen, steps) | {"source": _source(family, synthetic)}
+    if not family.terms:  # a report is passed on, and such images may not be
+        pins.offer(scenes.section("episode", picture, family.title, chosen))
+    mount("episode", picture, key=KEY)
     controls.explain(
         chosen,
         f"**{family.title}.** {family.description} A learner adapts to the labelled *support* "
         "images, then answers each *query* without seeing the others. One episode is a small "
         "sample: the Leaderboard has averages over thousands.",
     )
+
+
+def _choose_shape() -> Shape:
+    help = "How many classes to tell apart."
+    ways = st.slider("Ways", 2, MOST_WAYS, 5, help=help, **kept("episodes-ways"))
+    help = "How many examples of each class the learners see."
+    shots = st.slider("Shots", 1, MOST_SHOTS, 1, help=help, **kept("episodes-shots"))
+    return Shape.fixed(shots, QUERIES, ways)
 
 
 def _source(family: ImageFamily, synthetic: bool) -> str:

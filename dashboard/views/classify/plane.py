@@ -7,12 +7,13 @@ import numpy as np
 import streamlit as st
 from pydantic import Field, ValidationError, model_validator
 
-from dashboard import models
+from dashboard import models, pins
 from dashboard.components.bridge import mount, receive
 from dashboard.figures.classify import plane as figures
 from dashboard.figures.series import Series
+from dashboard.report import scenes
 from dashboard.text import plain
-from dashboard.views.classify import controls
+from dashboard.views.classify import controls, opened
 from dashboard.views.classify.controls import Models, kept
 from engine.errors import FewsightError
 from engine.evaluation.classifying import Labelled, plane_task
@@ -43,6 +44,7 @@ class Board(Settings):
     # None: the points that the task was sampled with.
     points: tuple[Point, ...] | None = Field(None, max_length=MOST_POINTS)
     tested: bool = True
+    episode: opened.Opened | None = None  # in place of the seed's task
 
     @model_validator(mode="after")
     def _fits_the_family(self) -> Self:
@@ -50,6 +52,8 @@ class Board(Settings):
             raise ValueError(f"family: choose {' or '.join(PLANE_FAMILIES)}")
         if any(not name.startswith(f"{self.family}/") for name in self.learners):
             raise ValueError(f"learners: each must be a model of {self.family}")
+        if self.episode and self.episode.benchmark.family.name != self.family:
+            raise ValueError(f"episode: it must be one of {self.family}")
         classes = len(figures.class_marks(PLANE_FAMILIES[self.family]))
         if any(label >= classes for *_, label in self.points or ()):
             raise ValueError(f"points: this task has {classes} classes")
@@ -57,12 +61,13 @@ class Board(Settings):
 
     @property
     def task(self) -> str:
-        return f"{self.family} {self.ways} {self.shots} {self.seed}"
+        return f"{self.family} {self.ways} {self.shots} {self.seed} {self.episode}"
 
     def scene(self) -> figures.Scene:
         family = PLANE_FAMILIES[self.family]
         tests = TEST_POINTS if family.labels else TEST_POINTS // self.ways
-        task = plane_task(family, Shape.fixed(self.shots, tests, self.ways), self.seed)
+        shape = Shape.fixed(self.shots, tests, self.ways)
+        task = self.episode.task() if self.episode else plane_task(family, shape, self.seed)
         sampled = task.support._replace(x=task.support.x.clip(*family.x_range))
         rows = np.reshape(figures.as_rows(sampled) if self.points is None else self.points, (-1, 3))
         support = Labelled(rows[:, :2], rows[:, 2].astype(int))
@@ -79,13 +84,19 @@ def show() -> None:
         )
         family = PLANE_FAMILIES[name]
         chosen = controls.choose_learners("plane", name)
-        ways, shots = _choose_size(family)
-        steps = controls.choose_steps("plane", 10)
-        seed = controls.choose_seed("plane", "New task")
+        if episode := opened.current(name):
+            ways, shots, seed = episode.benchmark.shape.ways[0], episode.benchmark.shape.shots[0], 0
+            steps = controls.choose_steps(f"opened-{episode.steps}", episode.steps)
+        else:
+            ways, shots = _choose_size(family)
+            steps = controls.choose_steps("plane", 10)
+            seed = controls.choose_seed("plane", "New task")
     if not chosen:
         return controls.ask_for_learners()
     names = tuple(model.name for model in chosen.values())
-    board = Board(family=name, learners=names, ways=ways, shots=shots, seed=seed, steps=steps)
+    board = Board(
+        family=name, learners=names, ways=ways, shots=shots, seed=seed, steps=steps, episode=episode
+    )
     _panels(board, chosen)
     controls.explain(chosen, f"**{family.title}.** {family.description}")
 
@@ -131,6 +142,7 @@ def _panels(board: Board, chosen: Models) -> None:
     digests = [model.card.digest for model in chosen.values()]
     picture = _every_step(board.model_dump_json(), digests, chosen)
     state = {"board": board.model_dump(), "task": board.task, "limit": MOST_POINTS}
+    pins.offer(scenes.section("plane", picture | state, PLANE_FAMILIES[board.family].title, chosen))
     mount("plane", picture | state, key=KEY)
 
 

@@ -1,13 +1,16 @@
 """Sketch: the viewer teaches a few symbols of their own, then draws one again."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 import streamlit as st
 from pydantic import Field
 
+from dashboard import pins
 from dashboard.components.bridge import mount, receive
 from dashboard.figures.classify import sketch as figures
+from dashboard.report import scenes
 from dashboard.text import plain
 from dashboard.views.classify import controls
 from dashboard.views.classify.controls import Models
@@ -74,7 +77,9 @@ def _pads(chosen: Models) -> None:
     }
     query = draw_sketches([pads.query])[0] if pads.query else None
     data = figures.picture(learners, len(pads.symbols), query)
-    mount("sketch", data | {"scene": pads.model_dump(), "mostExamples": MOST_EXAMPLES}, key=KEY)
+    data |= {"scene": pads.model_dump(), "mostExamples": MOST_EXAMPLES}
+    pins.offer(replace(scenes.section("sketch", data, "", chosen), title="Drawn symbols"))
+    mount("sketch", data, key=KEY)
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

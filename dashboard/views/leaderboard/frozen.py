@@ -11,7 +11,7 @@ def show() -> None:
     result = FrozenResult.read(RESULT)
     st.markdown("#### With a pretrained backbone, not ranked", anchors=False)
     st.caption(
-        "The metric learners as untrained heads on a frozen DINOv2-small (Oquab et al., 2024). Its "
+        "Accuracy in % of untrained heads on a frozen DINOv2-small (Oquab et al., 2024). Its "
         "pretraining overlaps ImageNet, test classes included, so these scores do not compare with "
         f"those above. {result.tasks:,} episodes on the first {result.photos} photos of each test "
         f"class, enlarged to {result.side} pixels, with 95% intervals over episodes. Try it on "

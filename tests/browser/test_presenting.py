@@ -1,0 +1,108 @@
+import pytest
+from playwright.sync_api import expect
+from typer.testing import CliRunner
+
+from dashboard.cli import app
+from dashboard.stops import STOPS
+from engine.studies import STUDIES
+
+MARKUP = '<img src=x onerror="window.ran=1"></script><b>{{ 7 * 7 }}</b>'
+PATIENCE = 60_000
+
+
+@pytest.fixture
+def read(browser):
+    """Opens a report from the disk, with no network."""
+    context, trouble = browser.new_context(offline=True), []
+
+    def open_report(path):
+        page = context.new_page()
+        page.on("pageerror", lambda error: trouble.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and trouble.append(line.text))
+        page.goto(path.as_uri())
+        page.wait_for_selector('body[data-state="settled"]', timeout=PATIENCE)
+        return page
+
+    yield open_report
+    context.close()
+    assert trouble == []
+
+
+def settled(page, component):
+    page.wait_for_selector(f'.fs-{component}[data-state="settled"]', timeout=PATIENCE)
+
+
+def test_the_arrow_keys_walk_the_whole_tour(page):
+    page.goto("/")
+    settled(page, "curves")
+    page.get_by_role("button", name="Take the tour").click()
+    banner = page.locator(".st-key-tour")
+    marks = {"curves": ".fs-curves", "classify": ".fs-sketch", "leaderboard": ".fs-figure"}
+    for key, stop in [("", STOPS[0]), *(("ArrowRight", stop) for stop in STOPS[1:])]:
+        if key:
+            page.keyboard.press(key)
+        expect(banner).to_contain_text(f"{stop.title}.", timeout=PATIENCE)
+        expect(page.locator(marks.get(stop.page, ".fs-figure")).first).to_be_visible()
+        expect(page.get_by_test_id("stAlert")).to_have_count(0)
+    page.keyboard.press("ArrowLeft")
+    expect(banner).to_contain_text(STOPS[-2].title)
+    page.locator(".st-key-tour-leave button:visible").click()
+    expect(banner).to_have_count(0)
+
+
+def test_presenter_mode_has_large_type_no_settings_and_live_presets(page):
+    size = "parseFloat(getComputedStyle(document.querySelector('.fs-scores')).fontSize)"
+    page.goto("/?present")
+    settled(page, "curves")
+    large = page.evaluate(size)
+    expect(page.get_by_text("Task family")).to_be_hidden()
+    page.get_by_role("button", name="One point").click()
+    expect(page.locator(".fs-headline")).to_contain_text("From 1 point")
+    page.locator(".st-key-tools-present button").click()
+    expect(page.get_by_text("Task family")).to_be_visible()
+    assert large > 1.25 * page.evaluate(size)
+
+
+def test_pins_from_two_pages_animate_offline_and_text_stays_text(page, read, tmp_path):
+    page.goto("/")
+    settled(page, "curves")
+    page.locator(".st-key-tools-pin button").click()
+    expect(page.locator(".st-key-tools-report")).to_contain_text("(1)")
+    page.get_by_role("link", name="Leaderboard").click()
+    page.locator(".fs-figure").first.get_by_role("button", name="Pin").click()
+    page.get_by_role("button", name="Report (2)").click()
+    for field in (page.get_by_label("Title"), page.get_by_placeholder("Add a caption").first):
+        field.fill(MARKUP)
+        field.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("2 pins, 1 with a caption")
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Download", exact=True).click()
+    started.value.save_as(tmp_path / "report.html")
+
+    report = read(tmp_path / "report.html")
+    assert report.locator("h1, .caption").all_inner_texts() == [MARKUP, MARKUP]
+    assert report.evaluate("window.ran") is None
+    assert report.locator("article").nth(1).locator(".scatterlayer .point").count() > 5
+    lines = report.locator(".fs-main .js-line")
+    last = lines.evaluate_all("lines => lines.map(line => line.getAttribute('d'))")
+    report.locator(".fs-main input[type=range]").fill("0")
+    expect(report.locator(".fs-headline")).to_contain_text("Before adapting")
+    assert lines.evaluate_all("lines => lines.map(line => line.getAttribute('d'))") != last
+
+
+def test_the_standard_report_draws_every_study(read, tmp_path):
+    path = tmp_path / "standard.html"
+    assert CliRunner().invoke(app, ["report", "--out", str(path)]).exit_code == 0
+    report = read(path)
+    for study in STUDIES.values():
+        section = report.locator("article", has=report.get_by_role("heading", name=study.question))
+        assert section.locator(".js-line").count() > 1
+
+
+def test_a_row_opens_its_worst_episode_on_the_plane_with_the_same_score(page):
+    page.goto("/leaderboard?family=clusters")
+    button = page.get_by_role("button", name="Worst episode")
+    stated = float(button.inner_text(timeout=PATIENCE).split(":")[1].strip(" %"))
+    button.click()
+    settled(page, "plane")
+    expect(page.locator(".fs-panels data").first).to_have_text(f"{stated:.0f}%")

@@ -1,0 +1,139 @@
+import io
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import engine
+from dashboard import models
+from dashboard.figures.leaderboard import ranked, sections, tables, words
+from dashboard.figures.leaderboard.board import Shelf
+from dashboard.scene import Scene
+from dashboard.views.leaderboard.rows import episode_link
+from engine import store
+from engine.evaluation import rerun, results
+from engine.recipes import recipe_for
+from engine.studies import STUDIES
+from engine.tasks import FAMILIES
+from engine.training.run import train
+
+
+def opened(page="leaderboard", **link):
+    app = AppTest.from_string(
+        f"from dashboard.views.{page} import show; show()", default_timeout=60
+    )
+    app.query_params.update(link)
+    app.run()
+    assert not app.exception
+    return app
+
+
+def board(family="sinusoid", **options):
+    shelf = Shelf.of(FAMILIES[family], store.cards())
+    return shelf.board(shelf.benchmarks[0], **options)
+
+
+def shown(app):
+    return app.dataframe[0].value
+
+
+def mine(variant):
+    train(recipe_for("amplitude/bayes").changed(variant=variant))
+    models.cards.clear()
+    return f"amplitude/bayes@{variant}"
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_board_draws_all_its_charts_and_exports(name):
+    shelf = Shelf.of(FAMILIES[name], store.cards())
+    for benchmark in shelf.benchmarks:
+        found = shelf.board(benchmark)
+        assert len(sections.standings(found)[0].figure["data"]) == len(found.standings) > 0
+        assert all(sections.trend(found, trend, ["maml"]).title for trend in sections.TRENDS)
+        assert len(pd.read_csv(io.StringIO(tables.csv(found)))) == len(found.standings)
+
+
+def test_the_filters_change_the_table_and_the_address():
+    app = opened(family="sine-line")
+    before = shown(app)
+    app.segmented_control(key="leaderboard-shots").set_value("20").run()
+    assert not shown(app).equals(before)
+    app.segmented_control(key="leaderboard-steps").set_value(2).run()
+    assert set(shown(app)["Steps"]) == {"2", ""}
+    assert shown(opened(**app.query_params)).equals(shown(app))
+
+
+def test_a_link_with_unknown_choices_opens_the_first_board():
+    assert shown(opened(family="nothing", shots="7", steps="x")).equals(shown(opened()))
+
+
+def test_published_figures_stay_out_of_the_ranking_and_its_exports():
+    found = board()
+    ours, theirs = sections.standings(found)
+    assert ["MAML", "0.35"] in [list(row[:2]) for row in theirs.table.rows]
+    assert "Rank" not in theirs.table.headings
+    assert len(ours.table.rows) == len(found.standings)
+    assert "Finn" in tables.markdown(found)
+    assert "Finn" not in tables.csv(found) + tables.latex(found)
+
+
+def test_latex_has_no_bare_percent_sign_and_even_rows():
+    text = tables.latex(board("clusters"))
+    assert text.isascii()
+    assert "%" not in text.replace(r"\%", "")
+    assert len({line.count("&") for line in text.splitlines() if line.endswith(r"\\")}) == 1
+
+
+def test_a_score_far_from_the_others_is_drawn_at_the_edge():
+    marks = [ranked.Mark("", mean, 0, "", "#000000", "", "") for mean in (0.01, 0.1, 1, 1e12)]
+    scale = ranked.Scale.of("mse", marks)
+    assert scale.place(1) == (1, "")
+    assert scale.place(1e12) == (pytest.approx(1.6), "right")
+
+
+def test_numbers_have_the_digits_that_their_margins_support():
+    assert words.number("mse", 0.0123456, 0.00123) == "0.0123 ± 0.0012"
+    assert words.number("accuracy", -0.0123, 0.0051, "+") == "−1.23 ± 0.51"
+    assert words.number("mse", None) == "overflow"
+
+
+@pytest.mark.parametrize("family", ["sine-line", "gp-rbf"])
+def test_a_rows_worst_episode_opens_on_curves_with_that_error(family):
+    found = board(family)
+    entry = next(s.entry for s in found.standings if s.entry.card.name == f"{family}/maml")
+    index = entry.extremes()["worst"]
+    scene = Scene.from_link(episode_link(entry.card.name, found.benchmark, index, 10)[1])
+    query = found.benchmark.episode(index).query
+    x, y = query.x[query.mask].numpy(), query.y[query.mask][:, 0].numpy()
+    mean = engine.load(entry.card.name).adapt(*scene.support(), scene.steps).predict(x).mean
+    assert np.mean((mean - y) ** 2) == pytest.approx(entry.values("mse", None).max(), rel=0.03)
+    assert np.std(scene.source.curve(x[:, 0]) - y) < 2 * FAMILIES[family].noise
+
+
+def test_a_users_model_is_scored_by_a_job_and_then_has_a_row(home):
+    name = mine("mine")
+    app = opened(family="amplitude")
+    next(button for button in app.button if button.label == "Score it").click().run()
+    while (job := rerun.listed()[0]).active:
+        time.sleep(0.2)
+    assert (job.status.state, job.status.done) == ("finished", 2000)
+    table = shown(app.run()).set_index("Model")
+    assert table.loc["Bayes reference (mine)", "Adapts in"].endswith("ms")
+    assert results.current_result(store.cards()[name]).rows[0].tasks == 2000
+
+
+def test_a_visitor_who_may_not_start_jobs_cannot_rerun(home, monkeypatch):
+    app = opened()
+    monkeypatch.setenv("FEWSIGHT_JOBS", "off")
+    next(button for button in app.button if button.label == "Re-run").click().run()
+    assert rerun.listed() == []
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_shows_its_question_its_chart_and_its_answer(name):
+    app = opened("studies", study=name)
+    assert app.header[0].value == STUDIES[name].question
+    assert app.get("bidi_component")
+    assert any(character.isdigit() for character in app.markdown[0].value)
