@@ -22,8 +22,8 @@ ITERATIONS = {
 NOTES = {
     "llama": "It has MAML's network, inner loop and tuning. K-FAC shapes the training loss; the "
     "bands use the whole Gauss-Newton curvature.",
-    "platipus": "It has MAML's network, inner loop and tuning, and learns the noise of its "
-    "likelihood. The KL term has less than its full weight, which keeps the samples apart.",
+    "platipus": "It has MAML's network and inner loop, and learns the noise of its "
+    "likelihood. The KL term has less than its full weight.",
     "maml-constant": "It has MAML's own weights.",
     "cnp": "Its decoder is also told how many points there are.",
     "anp": "Inputs are also encoded as waves of learned frequencies.",
@@ -43,7 +43,10 @@ def _around_maml(family: str) -> Iterator[Recipe]:
     yield like_maml("llama", stages=(train, tune))
     # q(θ) reads the task from its queries, so it needs many. Squared error is not its aim, so the
     # last checkpoint is kept.
-    many = train.changed(shape=train.shape.changed(queries=(30, 30)), tasks=16, validations=0)
+    iterations = 3000 if family == "sinusoid" else train.iterations
+    many = train.changed(
+        iterations=iterations, shape=train.shape.changed(queries=(30, 30)), tasks=16, validations=0
+    )
     yield like_maml(
         "platipus", options=maml.options | {"kl_weight": KL_WEIGHT}, stages=(many, tune)
     )
