@@ -99,7 +99,7 @@ def errors_figure(results: Results, steps: Sequence[int]) -> Figure:
 
 
 def _panel(question: Question, shown: dict[Series, Answer], view: View) -> Iterator[Trace]:
-    """From back to front: bands, sampled functions, the truth, means and points."""
+    """From back to front: bands, sampled functions, means, the truth and points."""
     grid = question.grid
     crowded = sum(bool(a.bands) and not series.reference for series, a in shown.items()) > 1
     for series, answer in shown.items():
@@ -107,10 +107,12 @@ def _panel(question: Question, shown: dict[Series, Answer], view: View) -> Itera
             yield _band(grid, series, level, edges, crowded) | {"legendgroup": series.title}
         if question.samples and not (series.reference and len(shown) > 1 and view.panels):
             yield _samples(grid, series, answer.samples) | {"legendgroup": series.title}
-    yield from truth_line(question)
-    for series, answer in shown.items():
-        style = series.line(1.5 if series.reference else 2.5)
+    # Good answers coincide, so each line is a little narrower than the one beneath it.
+    widths = np.linspace(2.2, min(1 + 1.3 * len(shown), 5), len(shown))[::-1]
+    for (series, answer), width in zip(shown.items(), widths, strict=True):
+        style = series.line(1.5 if series.reference else float(width))
         yield line(grid, answer.mean, style) | named(series.title) | {"legendgroup": series.title}
+    yield from truth_line(question)
     if view.suggestion and view.suggestion[0] in shown:
         guide, x = view.suggestion
         yield line([x, x], view.y_range, {"color": guide.colour, "width": 1.5, "dash": "2px,3px"})
@@ -120,7 +122,7 @@ def _panel(question: Question, shown: dict[Series, Answer], view: View) -> Itera
 def truth_line(question: Question) -> Iterator[Trace]:
     """The true curve, if there is one."""
     if question.truth is not None:
-        style = {"color": NEUTRAL, "width": 2, "dash": "6px,5px"}
+        style = {"color": NEUTRAL, "width": 1.7, "dash": "5px,6px"}
         yield line(question.grid, question.truth, style) | named("True curve")
 
 
@@ -233,12 +235,12 @@ def _layout(question: Question, groups: list[list[Series]], view: View) -> dict[
         if len(groups) > 1:
             result["annotations"].append(panel_title(index, group[0].title, group[0].colour))
     if len(groups) == 1:
-        margin = {"l": 34, "r": LABEL_WIDTH, "t": 10, "b": 24}
+        margin = {"l": 34, "r": LABEL_WIDTH, "t": 18, "b": 24}
         note: dict[str, Any] = {
-            "text": "outside the training range",
+            "text": "Grey: outside the training range",
             "font": {"color": NEUTRAL, "size": 11},
         }
-        note |= {"x": left, "y": 0.01, "yref": "paper", "textangle": -90, "showarrow": False}
+        note |= {"x": left, "y": 1, "yref": "paper", "showarrow": False}
         result["annotations"].append(note | {"xanchor": "left", "yanchor": "bottom"})
         # A phone has no room for labels; the scores below the chart name the colours.
         return result | {"margin": margin, "meta": {"narrow": {"margin": margin | {"r": 2}}}}

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from engine.evaluation.active import ErrorCurves
-from engine.evaluation.reliability import Reliability
 
 from dashboard.figures.curves import dots, line, named, truth_line
 from dashboard.figures.series import Series
@@ -20,7 +18,9 @@ from dashboard.figures.style import (
     panel_title,
     translucent,
 )
+from engine.evaluation.active import ErrorCurves
 from engine.evaluation.answers import Question
+from engine.evaluation.reliability import Reliability
 
 MARGIN = {"l": 56, "r": 10, "t": 28, "b": 42}
 

@@ -66,7 +66,7 @@ def test_points_are_added_dragged_removed_undone_and_restored_by_the_link(page):
     page.mouse.down()
     page.mouse.move(*spot(page, 0.6, 0.9), steps=8)
     page.wait_for_selector('.fs-curves[data-state="live"]')
-    expect(page.locator(f"{CHART} .js-line").last).not_to_have_attribute("d", added[-1])
+    expect(page.locator(f"{CHART} .js-line").first).not_to_have_attribute("d", added[0])
     do(page, page.mouse.up)
     dragged = curves(page)
     assert np.sign(linked_points(page)[5] - point).tolist() == [1, -1]
