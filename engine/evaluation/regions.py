@@ -1,5 +1,6 @@
 """Decision regions on the plane, from class probabilities on a square grid."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 Span = tuple[float, float]
 
 SIDE = 48  # nodes along each axis
-NODES = SIDE * SIDE
 # A cell's corners as (row, column), in order around it.
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
 
@@ -19,14 +19,14 @@ class Regions:
     boundary: np.ndarray  # [segments, 2 ends, (x, y)]
 
 
-def grid(span: Span) -> np.ndarray:
-    """The nodes [NODES, 2], row by row from the bottom left."""
-    ticks = np.linspace(*span, SIDE)
+def grid(span: Span, side: int = SIDE) -> np.ndarray:
+    """The nodes [side * side, 2], row by row from the bottom left."""
+    ticks = np.linspace(*span, side)
     return np.stack(np.meshgrid(ticks, ticks), -1).reshape(-1, 2)
 
 
 def regions(probabilities: np.ndarray, span: Span) -> Regions:
-    """From probabilities [nodes, classes] at the nodes of `grid(span)`."""
+    """From probabilities [nodes, classes] at the nodes of a `grid` over `span`."""
     probabilities = np.nan_to_num(probabilities)  # a learner that diverged claims no region
     second, first = np.sort(np.pad(probabilities, ((0, 0), (1, 0))))[:, -2:].T
     winner = probabilities.argmax(1)
@@ -35,13 +35,16 @@ def regions(probabilities: np.ndarray, span: Span) -> Regions:
     )
     # Log-odds are close to linear between nodes, where probabilities jump from 0 to 1.
     leads = np.log(probabilities.clip(1e-30)) - np.log(rival.clip(1e-30))
-    return Regions(winner, first - second, zero_contours(leads.T, span))
+    # Two classes have the same outline, so one of them will do.
+    fields = leads.T[:1] if probabilities.shape[1] == 2 else leads.T
+    return Regions(winner, first - second, zero_contours(fields, span))
 
 
 def zero_contours(fields: np.ndarray, span: Span) -> np.ndarray:
     """Where each of `fields` [fields, nodes] crosses zero, by marching squares."""
-    square = fields.reshape(-1, SIDE, SIDE)
-    starts = np.stack([square[:, r : SIDE - 1 + r, c : SIDE - 1 + c] for r, c in _CORNERS], -1)
+    side = math.isqrt(fields.shape[1])
+    square = fields.reshape(-1, side, side)
+    starts = np.stack([square[:, r : side - 1 + r, c : side - 1 + c] for r, c in _CORNERS], -1)
     ends = np.roll(starts, -1, -1)
     # A cell has no, two or four crossed edges, so consecutive crossings pair up within a cell.
     crossed = np.nonzero((starts > 0) != (ends > 0))
@@ -49,4 +52,4 @@ def zero_contours(fields: np.ndarray, span: Span) -> np.ndarray:
     along = starts[crossed] / (starts[crossed] - ends[crossed])
     offset = _CORNERS[edge] + along[:, None] * (_CORNERS[(edge + 1) % 4] - _CORNERS[edge])
     nodes = np.stack([column, row], -1) + offset[:, ::-1]
-    return (span[0] + nodes * (span[1] - span[0]) / (SIDE - 1)).reshape(-1, 2, 2)
+    return (span[0] + nodes * (span[1] - span[0]) / (side - 1)).reshape(-1, 2, 2)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from engine.evaluation.regions import NODES, grid, regions, zero_contours
+from engine.evaluation.regions import grid, regions, zero_contours
 
 SPAN = (-5.0, 5.0)
 
@@ -25,6 +25,6 @@ def test_a_sharp_linear_boundary_is_found_between_the_nodes():
 
 @pytest.mark.parametrize("value", [1 / 3, np.nan])
 def test_an_undecided_or_diverged_learner_claims_nothing(value):
-    found = regions(np.full((NODES, 3), value), SPAN)
+    found = regions(np.full((400, 3), value), SPAN)
     assert not found.confidence.any()
     assert len(found.boundary) == 0
