@@ -26,6 +26,10 @@ def pin(*sections: Section) -> None:
         st.toast("Pinned. Download it under **Report**." if fresh else "That is already pinned.")
 
 
+def remove(key: str) -> None:
+    pinned().pop(key, None)
+
+
 def offer(*sections: Section) -> None:
     """Say what the header's Pin button takes from this page."""
     st.session_state["pins-offered"] = sections

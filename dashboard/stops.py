@@ -31,13 +31,13 @@ STOPS = (
     ),
     _curves(
         "Fine-tuning",
-        "The usual remedy is to pretrain on many waves. But they average out, so that start knows "
-        "little about their shape. Press play to watch it adapt.",
+        "The usual remedy is to pretrain on many waves. But their average is a poor guess at any "
+        "one of them, and nothing has prepared it to change. Press play to watch it adapt.",
         _MAIN.changed(learners=["finetune"], bands=()),
     ),
     _curves(
         "MAML",
-        "MAML practises adapting, and learns a start from which a few steps reach any wave. The "
+        "It practises adapting, and learns a start from which a few steps reach any wave. The "
         "network and the points are the same.",
         _MAIN.changed(learners=["maml", "finetune"], bands=()),
     ),

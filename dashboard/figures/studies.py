@@ -56,7 +56,7 @@ def _look(name: str) -> Look:
 
 
 def _frame(panels: int, **settings: Any) -> dict[str, Any]:
-    grid = panel_grid(panels, 2) | {"xgap": 0.16, "ygap": 0.32}
+    grid = panel_grid(panels, 2) | {"xgap": 0.16, "ygap": 0.3}
     return layout(
         grid=grid,
         margin=MARGIN,

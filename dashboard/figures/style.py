@@ -94,7 +94,7 @@ def stage(figure: Figure, description: str) -> dict[str, Any]:
 def log_ticks(low: float, high: float) -> dict[str, Any]:
     """A logarithmic axis's ticks as plain numbers, closer together the less it spans."""
     decades = math.log10(high / low)
-    leads = (1,) if decades > 2.5 else (1, 3) if decades > 1.5 else (1, 2, 5)
+    leads: tuple[float, ...] = (1,) if decades > 2.5 else (1, 3) if decades > 1.5 else (1, 2, 5)
     leads = (1, 1.5, 2, 3, 4, 5, 7) if decades < 0.9 else leads
     powers = range(
         math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1, 1 + int(decades / 7)

@@ -19,7 +19,7 @@ def guide() -> None:
     for about in groups[group]:
         words, rule = st.container(border=True).columns([1, 1], vertical_alignment="center")
         title = f':color[{methods.title(about)}]{{foreground="{about.colour}"}}'
-        words.markdown(f"#### {title}\n{about.idea}", anchors=False)
+        words.markdown(f"### {title}\n{about.idea}", anchors=False)
         words.caption("  \n".join(f"**{k}:** {text}" for k, text in methods.facts(about).items()))
         # Two formulas side by side would not fit.
         rule.latex(r"\begin{gathered}" + about.rule.replace(r"\quad", r"\\") + r"\end{gathered}")

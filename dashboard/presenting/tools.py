@@ -35,8 +35,10 @@ def after_page() -> None:
     with st.container(key="tools", horizontal=True, gap="small", wrap=False, width="content"):
         quiet = partial(st.button, type="tertiary")
         invited = "tour-seen" not in st.session_state and not presenting()
-        label, kind = ("Take the tour", "secondary") if invited else ("Tour", "tertiary")
-        if st.button(label, "tools-tour", type=kind, icon=":material/route:", size="small"):
+        start = (
+            partial(st.button, "Take the tour", size="small") if invited else partial(quiet, "Tour")
+        )
+        if start("tools-tour", icon=":material/route:"):
             tour.go(0)
         if quiet("Methods", "tools-methods", icon=":material/menu_book:"):
             methods.guide()
@@ -76,7 +78,7 @@ def _report() -> None:
                 key=f"report-caption-{key}",
             )
             pinned[key] = replace(section, caption=caption)
-            st.button("Remove", f"report-remove-{key}", on_click=pinned.pop, args=(key, None))
+            st.button("Remove", f"report-remove-{key}", on_click=pins.remove, args=(key,))
     if pinned:
         captioned = sum(bool(section.caption) for section in pinned.values())
         st.caption(f"{counted(len(pinned), 'pin')}, {captioned} with a caption.")

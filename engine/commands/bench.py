@@ -39,12 +39,13 @@ def bench(
     from engine.evaluation import results
     from engine.evaluation.measuring import measure
 
-    stored = list(store.cards())
+    stored = [name for name, card in store.cards().items() if not card.recipe.table]
     names = [
         name
         for wanted in models or stored
         for name in [s for s in stored if s.startswith(f"{wanted}/")] or [wanted]
     ]
+    names = list(dict.fromkeys(names))
     if times:
         if outside := [name for name in names if name not in stored]:
             raise FewsightError(f"--times takes stored models, and {outside[0]} is not one.")

@@ -161,7 +161,7 @@ def _outcome(model: Model, episodes: Episodes, *, quantiles: bool) -> Outcome:
         by_step, predictor = score_steps(learner, chunk, steps, last)
         part: Scores = {}
         part.update(episode_scores(predictor, chunk.query, model.family, quantiles=quantiles))
-        part.update(by_step)
+        part.update(by_step.items())
         parts.append(part)
     scores = {key: values[order.argsort().cpu()].numpy() for key, values in joined(parts).items()}
     return Outcome(scores, time.perf_counter() - began, last, hardware(model.device))

@@ -104,7 +104,7 @@ def trials() -> Iterator[Trial]:
 def answer(findings: Findings) -> list[str]:
     far = {
         "At amplitudes of 9 to 10": ("amplitude", 9.5),
-        "Half a turn from the phases of training": ("phase", round(11 * math.pi / 8, 3)),
+        "At phases just below 3π/2": ("phase", round(11 * math.pi / 8, 3)),
         "Sheared by 60°": ("shear", 60),
         "Shrunk to 0.4 of their size": ("scale", 0.4),
     }

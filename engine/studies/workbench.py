@@ -1,7 +1,7 @@
 """What the studies' trials share: short recipes, altered task families, and scoring."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -45,7 +45,7 @@ class Told(LinearFamily):
         return Episodes(told(support), told(query), task)
 
 
-TOLD = Told(**vars(SINUSOID) | {"input_shape": (3,)})
+TOLD = replace(Told(**vars(SINUSOID)), input_shape=(3,))
 
 
 def short_recipe(lab: Lab, learner: str, seed: int, iterations: int = 0, **options: Any) -> Recipe:

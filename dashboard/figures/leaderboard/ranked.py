@@ -45,9 +45,8 @@ def figures(board: Board, *, beside: bool) -> tuple[Figure, Figure | None]:
     """The measured scores and, on the same scale, any published ones."""
     measured, quoted = _measured(board), _quoted(board) if beside else []
     scale = Scale.of(board.metric, measured + quoted)
-    rows = max(len(measured), len(quoted), 4)
-    ours = _figure(board, measured, scale, rows)
-    return ours, _figure(board, quoted, scale, rows) if quoted else None
+    ours = _figure(board, measured, scale)
+    return ours, _figure(board, quoted, scale) if quoted else None
 
 
 def _measured(board: Board) -> list[Mark]:
@@ -117,7 +116,7 @@ class Scale:
     @classmethod
     def _logarithmic(cls, left: float, right: float, label: Callable[[float], str]) -> Self:
         ticks = log_ticks(*sorted((left, right)))["tickvals"]
-        settings = {"type": "log", "range": [math.log10(left), math.log10(right)], "tickangle": 0}
+        settings = {"type": "log", "range": [math.log10(left), math.log10(right)]}
         return cls(left, right, settings | {"tickvals": ticks, "ticktext": list(map(label, ticks))})
 
     def place(self, score: float) -> tuple[float, str]:
@@ -128,19 +127,21 @@ class Scale:
         return x, "" if x == wanted else "left" if x == self.left else "right"
 
 
-def _figure(board: Board, marks: Sequence[Mark], scale: Scale, rows: int) -> Figure:
+def _figure(board: Board, marks: Sequence[Mark], scale: Scale) -> Figure:
+    rows = max(len(marks), 1)
     worst = math.inf if board.metric == "mse" else -math.inf
     traces, notes, bands = [], [], []
     for row, mark in enumerate(marks):
         x, beyond = scale.place(worst if mark.mean is None else mark.mean)
         symbol = f"triangle-{beyond}" if beyond else mark.symbol
         bar = {"array": [0 if beyond else mark.margin or 0], "width": 0, "thickness": 2.5}
+        edge = {"color": mark.colour, "width": 1.5}
         traces.append(
             {
                 "x": [x],
                 "y": [row],
                 "mode": "markers",
-                "marker": {"color": mark.colour, "size": 9, "symbol": symbol},
+                "marker": {"color": mark.colour, "size": 8, "symbol": symbol, "line": edge},
                 "error_x": bar | {"color": translucent(mark.colour, 0.7)},
                 "hovertemplate": f"{mark.hover}<extra></extra>",
                 "cliponaxis": False,

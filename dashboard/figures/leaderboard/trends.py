@@ -92,7 +92,7 @@ def calibration(board: Board, shown: Collection[str]) -> Figure | None:
         if values
         else ("Confidence", "Accuracy")
     )
-    diagonal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip"}
+    diagonal: Trace = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip"}
     diagonal |= {"line": {"color": AXIS, "dash": "dash"}, "name": "Calibrated"}
     x, y = (axis(title, range=[0, 1.02], tickformat=".0%") for title in titles)
     return _chart([diagonal, *_traces(lines, shown)], x, y)
