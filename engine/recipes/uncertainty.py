@@ -10,7 +10,6 @@ from engine.tasks.episode import Shape
 
 FAMILIES = ("sinusoid", "sine-line", "gp-rbf")
 CALIBRATION_TASKS = 6000
-KL_WEIGHT = 0.3
 
 # Outer steps of 16 tasks each: what one CPU core does in a few minutes at most.
 ITERATIONS = {
@@ -22,8 +21,7 @@ ITERATIONS = {
 NOTES = {
     "llama": "It has MAML's network, inner loop and tuning. K-FAC shapes the training loss; the "
     "bands use the whole Gauss-Newton curvature.",
-    "platipus": "It has MAML's network and inner loop, and learns the noise of its "
-    "likelihood. The KL term has less than its full weight.",
+    "platipus": "It has MAML's network and inner loop, and learns the noise of its likelihood.",
     "maml-constant": "It has MAML's own weights.",
     "cnp": "Its decoder is also told how many points there are.",
     "anp": "Inputs are also encoded as waves of learned frequencies.",
@@ -47,9 +45,8 @@ def _around_maml(family: str) -> Iterator[Recipe]:
     many = train.changed(
         iterations=iterations, shape=train.shape.changed(queries=(30, 30)), tasks=16, validations=0
     )
-    yield like_maml(
-        "platipus", options=maml.options | {"kl_weight": KL_WEIGHT}, stages=(many, tune)
-    )
+    options = maml.options | {"kl_weight": 0.3 if family == "sine-line" else 1.0}
+    yield like_maml("platipus", options=options, stages=(many, tune))
     yield like_maml("maml-constant", start_from=maml.name, stages=(tune,))
 
 
@@ -72,11 +69,15 @@ def _processes(family: str) -> Iterator[Recipe]:
             clip=1.0,
             validations=0,
         )
+        after: tuple[Train | Tune, ...] = (tune,) if learner == "anp" else ()
+        if (family, learner) == ("sine-line", "tnp"):
+            fewer = shape.changed(shots=(0, 20))
+            after = (train.changed(iterations=6000, tasks=32, shape=fewer, learning_rate=2e-3),)
         yield Recipe(
             family=family,
             learner=learner,
             options=GAINS[family] | options[learner],
-            stages=(train, tune) if learner == "anp" else (train,),
+            stages=(train, *after),
             note=NOTES[learner],
         )
     yield Recipe(family=family, learner="gp", stages=(Tune(),))
@@ -85,18 +86,18 @@ def _processes(family: str) -> Iterator[Recipe]:
 CIRCLES = Recipe(
     family="circles",
     learner="platipus",
-    options=CIRCLE_OPTIONS | {"kl_weight": KL_WEIGHT},
+    options=CIRCLE_OPTIONS,
     stages=(
         Train(
-            iterations=3000,
+            iterations=2000,
             tasks=16,
             shape=CIRCLE_SHAPE.changed(queries=(40, 40)),
-            learning_rate=0.01,
+            learning_rate=5e-3,
             clip=1.0,
             validations=0,
         ),
     ),
-    note="It has MAML's network and inner loop. The KL term has less than its full weight.",
+    note="It has MAML's network and inner loop.",
 )
 
 RECIPES = (*(recipe for f in FAMILIES for recipe in (*_around_maml(f), *_processes(f))), CIRCLES)
