@@ -20,6 +20,7 @@ EPSILON = 1e-5
 class ConvSettings(Settings):
     kind: Literal["conv4"] = "conv4"
     channels: int = Field(64, ge=1, le=256, description="Filters in each block")
+    side: int | None = Field(None, ge=16, le=84, description="Images are first resized to this")
     cells: int = Field(2, ge=1, le=8, description="The last feature map's side, at most")
     output_gain: float = Field(32.0, gt=0, description="Logits are multiplied by this")
 
@@ -51,7 +52,7 @@ class Conv4(Network):
         self.gains = nn.Parameter(torch.ones(len(BLOCKS), channels))
         self.means = nn.Buffer(torch.zeros(len(BLOCKS), channels))
         self.variances = nn.Buffer(torch.ones(len(BLOCKS), channels))
-        side = math.ceil(side / 8)
+        side = math.ceil((settings.side or side) / 8)
         self.windows = (2, 2, 2, math.ceil(side / settings.cells))
         self.width = channels * math.ceil(side / self.windows[-1]) ** 2
         self.initial["head_weight"] = nn.Parameter(torch.zeros(self.width, 1), requires_grad=False)
@@ -89,7 +90,8 @@ class Conv4(Network):
     def _side_by_side(self, x: Tensor) -> Tensor:
         """Tasks as groups of channels: [examples, tasks × channels, height, width]."""
         pixels = x.permute(1, 2, 3, 0, 4).flatten(3).to(self.means.dtype) / 255
-        return pixels.permute(0, 3, 1, 2)
+        pixels, side = pixels.permute(0, 3, 1, 2), self.settings.side
+        return functional.interpolate(pixels, side, mode="area") if side else pixels
 
     def _unit_vectors(self, hidden: Tensor, tasks: int) -> Tensor:
         maps = hidden.unflatten(1, (tasks, -1)).permute(1, 0, 3, 4, 2)

@@ -36,7 +36,7 @@ def reshot(images: Tensor, generator: torch.Generator) -> Tensor:
     shift = ((1 - crop).abs() + 0.1) * _jitter(1, (count, 2), generator)
     crop[:, :1] *= 1 - 2 * mirror.round()
     grid = _grid(side, crop.diag_embed(), shift)
-    photo = functional.grid_sample(_planes(images), grid, "bicubic", "reflection", False)
+    photo = functional.grid_sample(_planes(images), grid, "bilinear", "reflection", False)
     brightness, contrast, saturation = 1 + _jitter(COLOUR, (3, count, 1, 1, 1), generator)
     grey = photo.mean(1, keepdim=True)
     photo = grey.mean((2, 3), keepdim=True).lerp(grey.lerp(photo, saturation), contrast)
