@@ -10,7 +10,7 @@ from engine.tasks.columns import TableDescription
 from engine.tasks.episode import Shape
 from engine.tasks.table import NAME
 
-PLAIN = ("pooled", "offset", "gp", "finetune")  # these do no meta-learning
+PLAIN = ("pooled", "offset", "gp", "finetune")  # no meta-learning; the simplest first
 META = ("ebgp", "maml", "np")
 METHODS = (*PLAIN, *META)
 ITERATIONS = {"finetune": 2000, "maml": 2000, "np": 3000}  # shared out among the folds

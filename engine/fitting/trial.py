@@ -106,8 +106,12 @@ def choose(errors: dict[str, np.ndarray]) -> tuple[str, str]:
     gains = errors["ebgp"] - errors[meta]
     if len(gains) < 2 or gains.mean() <= stats.t.ppf(LEVEL, len(gains) - 1) * stats.sem(gains):
         meta = "ebgp"
-    helps = errors[meta].mean() < (1 - WORTHWHILE) ** 2 * errors[plain].mean()
-    return meta, meta if helps else plain
+
+    def beats(method: str, other: str) -> bool:
+        return errors[method].mean() < (1 - WORTHWHILE) ** 2 * errors[other].mean()
+
+    simplest = next(method for method in PLAIN if not beats(plain, method))
+    return meta, meta if beats(meta, plain) else simplest
 
 
 def _by_task(values: list[Tensor], episodes: Episodes) -> np.ndarray:

@@ -112,7 +112,7 @@ def _parquet(content: bytes) -> Grid:
         table = file.read()
     except (pyarrow.ArrowException, OSError) as error:
         raise FewsightError(f"it is a damaged Parquet file ({error}).") from None
-    columns = {}
+    columns: dict[int, pd.Series] = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         try:
             cells = column.cast(pyarrow.string()).fill_null("").to_pandas()

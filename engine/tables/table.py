@@ -185,6 +185,6 @@ def _below(cells: pd.DataFrame, row: int) -> pd.DataFrame:
             f"row {beyond.idxmax()} has more cells than the header in row {row}. Name every "
             "column, and put quotes around any value that holds the separator."
         )
-    body = body.loc[:, (header != "") | (body != "").any()]
+    body = body[[key for key in body.columns if header[key] or (body[key] != "").any()]]
     names = [header[key] or f"column {int(key) + 1}" for key in body.columns]
     return body.set_axis(names, axis=1)

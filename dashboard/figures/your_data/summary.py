@@ -15,6 +15,7 @@ from engine.fitting.verdict import Estimate, Verdict, figure
 SHOWN_TASKS, SHOWN_ROWS = 80, 400
 # Margins that fit themselves are drawn a moment later, by when the chart may be gone.
 MARGIN = {"l": 58, "r": 8, "t": 8, "b": 42, "autoexpand": False}
+LEGEND = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
 ACCENT = "#5a86b8"
 
 
@@ -47,7 +48,7 @@ def preview_figure(collection: Collection) -> Figure:
         "layout": layout(
             margin=MARGIN | {"t": 30},
             showlegend=True,
-            legend={"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
+            legend=LEGEND,
             xaxis=across.layout(),
             yaxis=axis(label(collection.layout.y), zeroline=False),
         ),
@@ -132,9 +133,9 @@ def labels_figure(verdict: Verdict) -> Figure:
     return {
         "data": data,
         "layout": layout(
-            margin=MARGIN,
+            margin=MARGIN | {"t": 30},
             showlegend=True,
-            legend={"x": 1, "xanchor": "right", "y": 1},
+            legend=LEGEND,
             xaxis=axis("Labelled rows of the new task", tickvals=list(verdict.ladder)),
             yaxis=axis("Error (RMSE)", rangemode="tozero"),
         ),

@@ -52,6 +52,7 @@ def test_a_network_replaces_the_gp_only_when_it_is_clearly_better():
     assert choose(errors(ebgp=[4, 4, 4, 4], maml=[1, 6, 1, 7])) == ("ebgp", "ebgp")
     assert choose(errors(ebgp=[4, 4, 4, 4], maml=[2, 3, 2, 3])) == ("maml", "maml")
     assert choose(errors(ebgp=[4, 4, 4, 4], offset=[4, 4, 4, 4.1])) == ("ebgp", "offset")
+    assert choose(errors(pooled=[4, 4, 4, 4.1], finetune=[4, 4, 4, 4])) == ("ebgp", "pooled")
 
 
 def judged(chosen, **methods):
