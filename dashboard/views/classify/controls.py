@@ -16,7 +16,7 @@ Models = dict[Series, Model]
 MOST_STEPS = 20
 MOST_SEED = 2**31 - 1
 MOST_LEARNERS = {"plane": 8, "sketch": 16, "episodes": 16}
-USUAL = {"clusters": ("maml", "finetune", "np"), "circles": ("maml", "platipus", "np")}
+USUAL = {"clusters": ("maml", "finetune", "np"), "circles": ("maml", "finetune", "platipus")}
 USUAL_ON_IMAGES = ("maml", "finetune", "np", "protonet")
 
 
