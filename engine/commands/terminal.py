@@ -14,7 +14,7 @@ Workers = Annotated[
     int | None, typer.Option(min=1, max=256, help="Processes.", show_default="one for each core")
 ]
 Decimal = Annotated[str | None, typer.Option(help="point or comma, if a table leaves it open.")]
-Dates = Annotated[str | None, typer.Option(help="day-first or month-first, for 03/04/2024.")]
+Dates = Annotated[str | None, typer.Option(help="day-first, month-first or year-first.")]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
 
 

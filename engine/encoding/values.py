@@ -97,15 +97,17 @@ def _scaled(values: Any, name: str, columns: Sequence[Column]) -> np.ndarray:
 
 
 def _with_days(values: Any, columns: Sequence[Column]) -> "pd.DataFrame":
-    """Dates, as text or as objects, become days since 1970. Numbers are taken to be that."""
+    """Dates, as text or as objects, become days since 1970. Plain numbers are that already."""
     import pandas as pd
 
-    from engine.tables.cells import days
+    from engine.tables.cells import are_packed_dates, days
 
     table = pd.DataFrame(values if np.ndim(values) else [values]).infer_objects()
     for key, column in zip(table, columns, strict=False):
-        if column.date and table[key].dtype.kind not in "iuf":
-            table[key] = days(table[key].map(str).rename(column.name), None)
+        if column.date:
+            text = table[key].map(str).astype(str).str.removesuffix(".0").rename(column.name)
+            if table[key].dtype.kind not in "iuf" or are_packed_dates(text):
+                table[key] = days(text, None)
     return table
 
 

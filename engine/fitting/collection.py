@@ -93,12 +93,19 @@ Read = tuple[pd.Series, np.ndarray, tuple[bool, ...], list[str]]  # tasks, value
 
 
 def _long(table: Table, layout: Layout) -> Read:
-    dates = tuple(table.content(name) == "date" for name in layout.x)
+    packed = [name for name in layout.x if _packed(table.cells[table.column(name)])]
+    dates = tuple(name in packed or table.content(name) == "date" for name in layout.x)
     numeric, task = [*layout.x, layout.y], str(layout.task)
     dated = [name for name, date in zip(layout.x, dates, strict=True) if date]
     rows = table.select(numeric, texts=[task], dates=dated)
     notes = left_out(len(table.cells) - len(rows), "row")
+    notes += [f"Read the digits in {name!r} as dates." for name in packed]
     return rows[task], rows[numeric].to_numpy(float), dates, notes
+
+
+def _packed(column: pd.Series) -> bool:
+    distinct = column.drop_duplicates()
+    return cells.are_packed_dates(distinct[~cells.is_missing(distinct)])
 
 
 def _wide(table: Table, layout: Layout) -> Read:
@@ -113,6 +120,8 @@ def _wide(table: Table, layout: Layout) -> Read:
         grid[present, index] = table.numbers(column[present])
     row, place = np.nonzero(~np.isnan(grid))
     notes = left_out(grid.size - len(row), "cell")
+    if len(repeated := names[names.duplicated() & (names != "")]):
+        notes.append(f"Rows that share a name, like {repeated.iloc[0]!r}, were joined as one task.")
     if unused := [name for name in table.columns if name not in {layout.task, *measured}]:
         notes.append(f"Columns not used: {', '.join(unused[:12])}.")
     return names.iloc[row], np.stack([inputs[place], grid[row, place]], 1), (dates,), notes

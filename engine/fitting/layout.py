@@ -13,13 +13,13 @@ from engine.tables.grids import folded
 
 MOST_INPUTS = 20
 FEWEST_WIDE_COLUMNS = 3
-TASK_WORDS = {"task", "id", "series", "subject", "group", "unit"}
+TASK_WORDS = {"task", "id", "series", "subject", "group", "unit", "store", "patient", "machine"}
 MONTHS = {
     name.lower(): number
     for names in (calendar.month_abbr, calendar.month_name)
     for number, name in enumerate(names)
     if name
-}
+} | {"sept": 9}
 
 
 class Layout(Settings):
@@ -52,6 +52,7 @@ def guess_layout(
     y = y or _called(numeric, {"y", "target", "value"}) or next(reversed(numeric), None)
     # A column of row numbers, as pandas and R write, is nobody's input.
     rest = [c for c in free if free[c] != "text" and c != y and c != "column 1"]
+    rest = [column for column in rest if table.cells[column].nunique() > 1] or rest
     dates = [column for column in rest if free[column] == "date"]
     x = x or ([named] if (named := _called(rest, {"x"})) else (dates or rest)[:1])
     if not (x and y):
@@ -86,12 +87,15 @@ def measured_columns(table: Table, task: str | None) -> tuple[list[str], str]:
 def positions(table: Table, names: list[str]) -> tuple[np.ndarray, bool]:
     """The inputs that the measured columns' headings stand for, and whether they are dates."""
     headings = pd.Series(names)
+    if cells.is_date(headings).all() or cells.are_packed_dates(headings):
+        return cells.days(headings, table.conventions.dates), True
     if cells.is_number(headings).all():
         return table.numbers(headings), False
-    if cells.is_date(headings).all():
-        return cells.days(headings, table.conventions.dates), True
     if headings.str.lower().isin(list(MONTHS)).all():
-        return headings.str.lower().map(MONTHS).to_numpy(float), False
+        months = headings.str.lower().map(MONTHS).to_numpy(float)
+        # In a year that runs from April to March, January is month 13.
+        elapsed = np.r_[0, (np.diff(months) % 12).cumsum()]
+        return months[0] + elapsed if elapsed[-1] < 12 else months, False
     return headings.str.extract(r"(\d+(?:\.\d+)?)$")[0].to_numpy(float), False
 
 
@@ -121,7 +125,8 @@ def _task(table: Table, free: list[str]) -> str:
     repeating = [column for column in free if 1 < distinct[column] <= 0.75 * len(table.cells)]
     texts = [column for column in repeating if table.content(column) == "text"]
     finest = max(texts, key=distinct.__getitem__, default=None)
-    found = _called(free, {"task"}) or _called(repeating, TASK_WORDS) or finest
+    named = [column for column in repeating if TASK_WORDS & set(folded(column).split()[-1:])]
+    found = _called(free, {"task"}) or next(iter(named), finest)
     if not (found or repeating):
         raise FewsightError("No column seems to say which task a row belongs to. Name it (--task).")
     return found or repeating[0]

@@ -15,13 +15,27 @@ EPOCH = pd.Timestamp("1970-01-01", tz="UTC")
 DAY = pd.Timedelta(days=1)
 MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 
-_NUMERIC_DATE = r"^(\d{1,2})([/.\-]) ?(\d{1,2})[/.\-] ?(\d{4}|\d{2})\b(.*)$"
+CENTURY = pd.DateOffset(years=100)
+LAST_SHORT_YEAR = 2049  # two digits stand for this year or one of the 99 before it
+
+# A time or a weekday, three numbers, and the rest.
+_NUMERIC_DATE = r"^((?:\d\d?:[\d:]+)?\D*)\b(\d\d?)[/.\-] ?(\d\d?)[/.\-] ?(\d{4}|\d\d)\b(.*)$"
+_YEAR, _MONTH, _DAY = r"(19\d\d|20\d\d)", "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+# Spellings that the parser does not know, and what it reads in their place.
+_PACKED_DATES = {
+    _YEAR + _MONTH + _DAY: r"\1-\2-\3",
+    _YEAR + _MONTH: r"\1-\2-01",
+    rf"{_MONTH}\.{_YEAR}": r"\2-\1-01",
+}
+_PERIODS = {
+    r"([a-zA-Z]{3}-\d\d)": r"1-\1",
+    rf"(Q[1-4])[ /-]{_YEAR}": r"\2-\1",
+    rf"{_YEAR} ?(Q[1-4])": r"\1-\2",
+}
 # A parser would complete "May" or "12" from today's date, so a date must show its year.
-_WHOLE_DATE = r"\d{4}[-/. ]\w|\w[-/., ]+\d{4}|\d[-/. ]+\w+[-/., ]+\d|[a-zA-Z]{3}-\d\d$|^\d{8}T"
-
-
-class Ambiguous(FewsightError):
-    """The cells can be read in two ways, and one of the conventions settles which."""
+_WHOLE_DATE = (
+    r"\d{4}[-/. ]\w|\w[-/., ]+\d{4}|\d[-/. ]+\w+[-/., ]+\d|[a-zA-Z]{3}-\d\d$|^\d{8}T|^\d{4}Q"
+)
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
@@ -71,7 +85,7 @@ def numbers(
         else:
             _refuse(cells, ~is_number(cells), "is not a number")
             problem = "has either a decimal or a thousands mark: set --decimal to point or comma"
-            _refuse(cells, marked, problem, Ambiguous)
+            _refuse(cells, marked, problem)
     decimal = decimal or "point"
     if not (fits := _fits(bare, decimal)).all():
         _refuse(cells, ~is_number(cells), "is not a number")
@@ -87,39 +101,56 @@ def is_date(cells: pd.Series) -> pd.Series:
     return cells.str.contains(_WHOLE_DATE) & ~is_number(cells)
 
 
+def are_packed_dates(cells: pd.Series) -> bool:
+    """Whether all are like 20240304, 202403 or 03.2024, which as numbers would jump about."""
+    return len(cells) > 0 and any(cells.str.fullmatch(form).all() for form in _PACKED_DATES)
+
+
 def days(cells: pd.Series, order: DateOrder | None) -> np.ndarray:
     """Dates, with or without a time, as days since 1970. Time zones are brought to UTC."""
-    distinct = cells.drop_duplicates()
-    _refuse(distinct, ~is_date(distinct), "is not a date")
-    parts = distinct.str.extract(_NUMERIC_DATE)
-    first, second = parts[0].astype(float), parts[2].astype(float)
-    if order is None:
-        if (first > 12).any() or (parts[1] == ".").any():
-            order = "day-first"
-        elif not (second > 12).any():
-            problem = (
-                "could have the day or the month first: set --dates to day-first or month-first"
-            )
-            _refuse(distinct, (first - second).abs() > 0, problem, Ambiguous)
-    month, day = (parts[2], parts[0]) if order == "day-first" else (parts[0], parts[2])
-    _refuse(distinct, month.astype(float) > 12, f"is not a {order or 'month-first'} date")
-    spelled = (month + "/" + day + "/" + parts[3] + parts[4]).fillna(distinct)
-    # Excel shows a month as Mar-24.
-    spelled = spelled.str.replace(r"^([a-zA-Z]{3}-\d\d)$", r"1-\1", regex=True)
+    distinct = spelled = cells.drop_duplicates()
+    for form, plainly in (_PACKED_DATES | _PERIODS).items():
+        spelled = spelled.str.replace(f"^{form}$", plainly, regex=True)
+    _refuse(distinct, ~is_date(spelled), "is not a date")
+    spelled = _month_first(distinct, order).fillna(spelled)
     with warnings.catch_warnings(action="ignore"):
         moments = pd.to_datetime(spelled, format="mixed", utc=True, errors="coerce")
     _refuse(distinct, ~moments.dt.year.between(1000, 2999), "is not a date")
+    # The parser picks a century by today's date, and would put 1965 after 1985.
+    short = ~spelled.str.contains(r"\d{4}")
+    moments = moments.mask(short & (moments.dt.year > LAST_SHORT_YEAR), moments - CENTURY)
+    if moments.dt.year.max() - moments.dt.year.min() > 90:
+        _refuse(distinct, short, "could be in either century: write the years in full")
     elapsed = ((moments - EPOCH) / DAY).to_numpy()
     return elapsed[pd.Index(distinct).get_indexer(pd.Index(cells))]
 
 
-def _refuse(
-    cells: pd.Series,
-    wrong: pd.Series | np.ndarray,
-    problem: str,
-    error: type[FewsightError] = FewsightError,
-) -> None:
+def _month_first(cells: pd.Series, order: DateOrder | None) -> pd.Series:
+    """Dates such as 03/04/24 in the parser's order. Any other cell comes back missing."""
+    parts = cells.str.extract(_NUMERIC_DATE)
+    order = order or _order(cells, parts)
+    places = {"day-first": (2, 1, 3), "month-first": (1, 2, 3), "year-first": (2, 3, 1)}
+    month, day, year = (parts[place] for place in places[order])
+    _refuse(cells, (month.astype(float) > 12) | (day.astype(float) > 31), f"is not a {order} date")
+    return month + "/" + day + "/" + year + parts[4] + " " + parts[0]
+
+
+def _order(cells: pd.Series, parts: pd.DataFrame) -> DateOrder:
+    first, second, third = (parts[place].astype(float) for place in (1, 2, 3))
+    if second.max() > 12:
+        return "month-first"
+    # A series' days vary more than its years.
+    if third.max() <= 31 and third.max() - third.min() > first.max() - first.min():
+        problem = "could begin with its year: set --dates to day-first, month-first or year-first"
+        _refuse(cells, first.notna(), problem)
+    if not (first.max() > 12 or cells.str.contains(r"\d\. ?\d+\.").any()):
+        problem = "could have the day or the month first: set --dates to day-first or month-first"
+        _refuse(cells, (first - second).abs() > 0, problem)
+    return "day-first"
+
+
+def _refuse(cells: pd.Series, wrong: pd.Series | np.ndarray, problem: str) -> None:
     if wrong.any():
         row, cell = next(iter(cells[np.asarray(wrong)].items()))
         place = "the header" if cells.name is None else f"row {row}, column {cells.name!r}"
-        raise error(f"In {place}: {cell[:60]!r} {problem}.")
+        raise FewsightError(f"In {place}: {cell[:60]!r} {problem}.")

@@ -5,7 +5,7 @@ from typing import Literal
 from engine.settings import Settings
 
 Decimal = Literal["point", "comma"]
-DateOrder = Literal["day-first", "month-first"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
 
 
 class Conventions(Settings):

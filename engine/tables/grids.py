@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 
-import charset_normalizer
 import pandas as pd
 import pyarrow
 import pyarrow.parquet
+from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from engine.errors import FewsightError
@@ -25,7 +25,7 @@ MOST_COLUMNS = 5_000
 MOST_CELLS = 20_000_000
 HEAD = 200  # the rows in which the header and the delimiter are looked for
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # by preference: nearly anything is cp1252
+ENCODINGS = ["utf-8", "windows-1252"]  # Excel's, for a file without a byte-order mark
 # In order of preference: a file with decimal commas splits evenly at its commas too.
 DELIMITERS: dict[str, Decimal | None] = {"\t": None, ";": "comma", "|": "point", ",": "point"}
 _EXTENT = re.compile(rb'<dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')
@@ -62,10 +62,8 @@ def _check_size(rows: int, columns: int) -> None:
 
 
 def _delimited(content: bytes, wanted: Sequence[str]) -> Grid:
-    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    text = str(match or "").removeprefix("\ufeff").rstrip("\x1a")
-    if match is None or "\0" in text:
+    text = UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup
+    if text is None or "\0" in text:
         raise FewsightError("it is not a CSV, TSV, Excel or Parquet file.")
     if not text.strip():
         raise FewsightError("it is empty.")
@@ -114,6 +112,8 @@ def _parquet(content: bytes) -> Grid:
         raise FewsightError(f"it is a damaged Parquet file ({error}).") from None
     columns: dict[int, pd.Series] = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
+        if name.startswith("__index_level_") and pyarrow.types.is_integer(column.type):
+            continue  # the row numbers that pandas keeps for a filtered frame
         try:
             cells = column.cast(pyarrow.string()).fill_null("").to_pandas()
         except pyarrow.ArrowException:

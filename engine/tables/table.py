@@ -85,7 +85,7 @@ def read_table(
     """Read a CSV, TSV, Excel or Parquet file. `wanted` names columns that help find the header."""
     conventions = conventions or Conventions()
     if isinstance(source, pd.DataFrame):
-        indexed = any(name is not None for name in source.index.names)
+        indexed = any(source.index.names) or source.index.dtype.kind != "i"
         source = source.to_csv(index=indexed).encode()
         conventions = conventions.changed(decimal=conventions.decimal or "point")
     name = "the file" if isinstance(source, bytes) else str(source)

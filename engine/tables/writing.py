@@ -28,4 +28,4 @@ def as_csv(table: pd.DataFrame) -> str:
 
     table = table.apply(lambda cells: cells.map(safe) if cells.dtype.kind == "O" else cells)
     header = [as_text(str(name)) for name in table]
-    return table.to_csv(index=False, header=header, float_format="%.10g", lineterminator="\n")
+    return table.to_csv(index=False, header=header, float_format="%.15g", lineterminator="\n")

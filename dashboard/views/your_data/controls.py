@@ -1,7 +1,7 @@
 """The sidebar for a table: its columns, the question asked of it, and how to read it."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
 import streamlit as st
 
@@ -11,6 +11,7 @@ from dashboard.views.your_data import state
 from dashboard.views.your_data.state import Upload
 from engine.errors import FewsightError
 from engine.fitting.layout import MOST_INPUTS
+from engine.tables.conventions import DateOrder, Decimal
 
 EFFORTS = {0.05: "A twentieth", 1.0: "Usual", 4.0: "4 times", 16.0: "16 times"}
 
@@ -98,8 +99,8 @@ def _conventions(upload: Upload) -> None:
     def named(option: str) -> str:
         return option or "as the file shows"
 
-    st.selectbox("Decimal mark", ["", "point", "comma"], format_func=named, **setting("decimal"))
-    st.selectbox("Dates", ["", "day-first", "month-first"], format_func=named, **setting("dates"))
+    st.selectbox("Decimal mark", ["", *get_args(Decimal)], format_func=named, **setting("decimal"))
+    st.selectbox("Dates", ["", *get_args(DateOrder)], format_func=named, **setting("dates"))
     st.text_input("Sheet", max_chars=60, placeholder="the longest", **setting("sheet"))
 
 

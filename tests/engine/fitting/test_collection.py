@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.errors import FewsightError
@@ -28,6 +29,49 @@ def test_long_and_wide_tables_give_the_same_tasks(text):
     assert collection.x[:, 0].tolist() == [1, 2, 3, 1, 2]
     assert collection.y.tolist() == [10, 11, 12, 20, 21]
     assert collection.notes[0].startswith("Left out 1 ")
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        "20231001,20240101,20240401",
+        "202310,202401,202404",
+        "10.2023,01.2024,04.2024",
+        "Q4 2023,Q1 2024,Q2 2024",
+        "2023Q4,2024Q1,2024Q2",
+    ],
+)
+def test_dates_that_look_like_numbers_or_names_are_dates_in_both_layouts(dates):
+    rows = "".join(f"a,{date},{sales}\n" for sales, date in enumerate(dates.split(",")))
+    for text in (f"task,when,sales\n{rows}", f"task,{dates}\na,0,1,2\n"):
+        assert read_collection(text.encode()).x[:, 0].tolist() == [19631, 19723, 19814]
+
+
+@pytest.mark.parametrize(
+    ("months", "x"), [("Sept,Dec,Jan", [9, 12, 13]), ("Apr,Feb,Mar,Jan", [1, 2, 3, 4])]
+)
+def test_months_that_run_past_december_keep_their_order(months, x):
+    values = ",".join(map(str, x))
+    assert read_collection(f"shop,{months}\na,{values}\n".encode()).x[:, 0].tolist() == x
+
+
+def test_a_frames_row_numbers_are_no_column_but_its_row_names_are_tasks():
+    long = pd.DataFrame({"shop": "a", "week": [1, 2, 3], "sales": [5, 6, 8]}, [7, 2, 4])
+    assert read_collection(long.assign(task="a").to_parquet()).layout.y == "sales"
+    wide = pd.DataFrame([[5, 6, 8], [4, 6, 7]], ["a", "b"], [1, 2, 3])
+    assert list(read_collection(wide).names) == ["a", "b"]
+
+
+def test_a_numbered_store_is_guessed_before_its_region_or_a_unit_price():
+    rows = (f"2024,{w},{w % 2},{s},{'NS'[s % 2]},{s * w}\n" for s in range(4) for w in range(3))
+    layout = read_collection(
+        f"year,week,unit price,store,region,sales\n{''.join(rows)}".encode()
+    ).layout
+    assert (layout.task, layout.x) == ("store", ("week",))
+
+
+def test_wide_rows_that_share_a_name_are_said_to_be_joined():
+    assert "like 'a'" in read_collection(b"shop,1,2,3\na,5,6,7\na,6,7,8\nb,1,2,4\n").notes[0]
 
 
 def test_numbered_inputs_are_not_taken_for_a_wide_table():

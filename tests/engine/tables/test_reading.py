@@ -66,6 +66,14 @@ SAVED = {
         'NA,2024/12/01,"15,000"\n'
     ).encode(),
     "month first": CLEAN.replace("2024-03-04", "3/4/24").replace("2024-03-25", "3/25/24").encode(),
+    "weekdays": GERMAN.replace("04.03.", "Mon 04/03/")
+    .replace("25.03.", "9:00 25/03/")
+    .replace("9:00", "0:00")
+    .encode(),
+    "dotted, month first": GERMAN.replace("04.03", "03.04")
+    .replace("25.03", "03.25")
+    .replace("01.12", "12.01")
+    .encode(),
     "workbook": workbook(notes=[["Read me"]], data=[["Sales"], *ROWS]),
     "Parquet": FRAME.to_parquet(),
     "data frame": FRAME,
@@ -86,6 +94,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(form):
     ("text", "option", "readings"),
     [
         ("x,n\n03/04/2024,1\n", "dates", {"day-first": 19816, "month-first": 19786}),
+        ("x,n\n24-03-04,1\n24-03-25,1\n", "dates", {"year-first": 19786, "day-first": 12501}),
         ("x;n\n1.234;1\n", "decimal", {"point": 1.234, "comma": 1234}),
         ('x,n\n"1,234",1\n', "decimal", {"point": 1234, "comma": 1.234}),
     ],
@@ -93,11 +102,20 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(form):
 def test_an_ambiguous_cell_is_refused_until_an_option_settles_it(text, option, readings):
     def read(**conventions):
         table = read_table(text.encode(), Conventions(**conventions))
-        return table.select(["x"], dates=["x"] * (option == "dates"))["x"].item()
+        return table.select(["x"], dates=["x"] * (option == "dates"))["x"].iloc[0]
 
     with pytest.raises(FewsightError, match=f"row 2, column 'x'.*--{option}"):
         read()
     assert {choice: read(**{option: choice}) for choice in readings} == readings
+
+
+def test_short_years_fall_in_one_century_or_are_refused():
+    def years(text):
+        return (read_table(text).select(["x"], dates=["x"])["x"] / 365.25 + 1970).round().tolist()
+
+    assert years(b"x,n\nJan-65,1\nJan-85,1\nJan-05,1\n") == [1965, 1985, 2005]
+    with pytest.raises(FewsightError, match="either century"):
+        years(b"x,n\nJan-49,1\nJan-50,1\n")
 
 
 def test_another_column_settles_the_decimal_mark():
