@@ -6,6 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
@@ -56,10 +57,10 @@ class Album:
             }
             # zipfile reads no more than a member's stated size, so this bounds the memory.
             _check(len(images), sum(member.file_size for member in images))
-            # Images beside the class folders are to be classified.
-            outer = {folder for path in images.values() for folder in path.parents[1:]}
+            levels = zip(*(path.parent.parts for path in images.values()), strict=False)
+            top = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
             photos = [
-                Photo(str(path), _label(path.parent, outer), archive.read(member))
+                Photo(str(path), _label(path.parent.parts[top:]), archive.read(member))
                 for member, path in images.items()
             ]
         except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
@@ -77,8 +78,10 @@ def _path(member: zipfile.ZipInfo) -> PurePosixPath:
     return PurePosixPath(member.filename.replace("\\", "/"))
 
 
-def _label(folder: PurePosixPath, outer: set[PurePosixPath]) -> str | None:
-    return None if folder in outer or folder.name.lower() in UNLABELLED else folder.name or None
+def _label(folders: tuple[str, ...]) -> str | None:
+    """From an image's folders below those that all share. Beside the class folders, it has none."""
+    unlabelled = not folders or any(folder.lower() in UNLABELLED for folder in folders)
+    return None if unlabelled else folders[-1]
 
 
 def _check(images: int, size: int) -> None:

@@ -30,6 +30,14 @@ class Slice:
         return rows[:: -(-len(rows) // MOST_SHOWN)]
 
     @property
+    def asked(self) -> np.ndarray:
+        """The inputs of all the task's rows or, for a new task, where the others were measured."""
+        if self.task is not None:
+            return self.fit.collection.task(self.task)[0]
+        values = np.unique(self.fit.collection.x[:, 0])
+        return self.completed(values[:: -(-len(values) // MOST_SHOWN)])
+
+    @property
     def hidden(self) -> np.ndarray:
         """The task's rows that are not among the points."""
         rows = self.rows
@@ -40,12 +48,6 @@ class Slice:
         table = self.fit.description
         low, high = table.inputs[0].restored(np.array(table.x_range))
         return float(low), float(high)
-
-    @property
-    def usual_inputs(self) -> np.ndarray:
-        """Values of the first input at which the table's tasks were measured, evenly thinned."""
-        values = np.unique(self.fit.collection.x[:, 0])
-        return values[:: -(-len(values) // MOST_SHOWN)]
 
     def completed(self, first: np.ndarray) -> np.ndarray:
         """Whole inputs for values of the first. The others follow the task, or stay typical."""

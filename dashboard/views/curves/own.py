@@ -169,8 +169,7 @@ def _sheet(scene: _Scene) -> None:
 
 
 def _predictions(task: Slice, method: str) -> bytes:
-    """At the task's own rows or, for a new task, where the others were measured."""
-    x = task.rows[:, :-1] if len(task.rows) else task.completed(task.usual_inputs)
+    x = task.asked
     adapted = task.fit.trial.models[method].adapt(task.points[:, :-1], task.points[:, -1])
     table = answer_table(task.fit.description.inputs, x, adapted.predict(x))
     return as_csv(table).encode("utf-8-sig")

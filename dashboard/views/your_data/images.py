@@ -55,12 +55,28 @@ def show() -> None:
         st.header("Which learner suits your images?", anchor=False)
         if work and work.problem:
             common.show_problem(work.problem)
+        if missing := not (use_dino or _shipped(family)):
+            st.info(
+                f"No network for {KINDS[family].lower()} is installed. Switch on DINOv2 in the "
+                f"sidebar, or train one with `fewsight train {family}/protonet`.",
+                icon=":material/info:",
+            )
         if common.allowed() and (album := session.album or _gather()):
             counts = ", ".join(f"{name} ({n})" for name, n in album.classes.most_common(30))
             unlabelled = len(album.photos) - album.classes.total()
             st.markdown(plain(f"Classes: {counts or 'none'}. To classify: {unlabelled}."))
-            arguments = session, album, family, shots, use_dino
-            st.button("Compare learners", type="primary", on_click=_start, args=arguments)
+            if unlabelled and len(album.classes) > MOST_WAYS:
+                common.show_notes(
+                    [f"Learners can be compared, but labelling takes at most {MOST_WAYS} classes."]
+                )
+            if st.button("Compare learners", type="primary", disabled=missing):
+                _start(session, album, family, shots, use_dino)
+                st.rerun()
+
+
+def _shipped(family: str) -> list[str]:
+    names = (f"{family}/{learner}" for learner in SHIPPED_LEARNERS)
+    return [name for name in names if name in models.cards()]
 
 
 def _settings(session: _Session) -> tuple[str, int, bool]:
@@ -85,7 +101,7 @@ def _settings(session: _Session) -> tuple[str, int, bool]:
     )
     if session.album:
         st.button("Use other images", width="stretch", on_click=session.close)
-    if terms := FAMILIES[family].terms:
+    if _shipped(family) and (terms := FAMILIES[family].terms):
         st.caption(f"**The shipped networks.** {terms}")
     st.caption(common.PRIVACY)
     return family, shots, use_dino
@@ -118,8 +134,7 @@ def _dropped(title: str, label: str | None) -> list[Photo]:
 
 
 def _start(session: _Session, album: Album, family: str, shots: int, use_dino: bool) -> None:
-    names = [f"{family}/{learner}" for learner in SHIPPED_LEARNERS]
-    loaded = [models.load(name) for name in names if name in models.cards()]
+    loaded = [models.load(name) for name in _shipped(family)]
     session.stop()
     session.album = album
     session.work = Work(

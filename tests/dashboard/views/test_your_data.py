@@ -1,21 +1,26 @@
+import io
 import json
 import threading
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from streamlit.testing.v1 import AppTest
 
+from dashboard import models
 from dashboard.figures.your_data.report import report
 from dashboard.figures.your_data.summary import preview_figure
 from dashboard.private import Work
 from dashboard.views.curves import own
-from dashboard.views.your_data import state
+from dashboard.views.your_data import images, state
 from dashboard.views.your_data.state import Upload
 from engine import store
+from engine.data import invented_alphabets
 from engine.errors import FewsightError
 from engine.evaluation.frozen import RESULT, FrozenResult
 from engine.fitting import folds
+from engine.fitting.album import Album, Photo
 
 NAME = "<img src=x onerror=alert(1)> **y**"
 
@@ -158,6 +163,24 @@ def test_the_sidebar_changes_the_question_and_the_columns():
     app.text_input(key="curves-own-y-True").set_value("warmth").run()
     assert app.session_state[state.KEY].plan.forecast
     assert "Predicting warmth from month" in headline(app)
+
+
+def test_images_wait_for_a_network_of_their_kind_and_are_then_labelled(monkeypatch):
+    def photo(label, pixels):
+        Image.fromarray(pixels[..., 0]).save(content := io.BytesIO(), "PNG")
+        return Photo("drawing.png", label, content.getvalue())
+
+    monkeypatch.setattr(models, "cards", lambda: {"omniglot/protonet": None})
+    first, second = invented_alphabets(alphabets=1, characters=2, examples=3).images
+    photos = [*map(photo, ["a", "a", None], first), *map(photo, "bbb", second)]
+    session = images._Session(Album.of(photos))
+    app = page("your_data.images", **{"your-images": session})
+    assert "No network for photos" in app.info[0].value and app.main.button[0].disabled
+    app.segmented_control(key="own-images-family").set_value("omniglot").run()
+    app.main.button[0].click().run()
+    session.work.thread.join()
+    assert "ProtoNet on Conv4 does best" in headline(app.run()) and not app.exception
+    assert session.labelled["ProtoNet on Conv4"]["label"].tolist() == ["a"]
 
 
 def test_the_leaderboard_shows_the_measured_dinov2_scores():

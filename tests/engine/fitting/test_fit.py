@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import engine
 from engine.cli import app
-from engine.fitting import folds
+from engine.fitting import explore, folds
 from engine.fitting.explore import Slice
 from engine.recipes import recipe_for
 from engine.tables import as_csv
@@ -72,6 +72,17 @@ def test_the_chart_shows_what_the_model_predicts(fit):
     np.testing.assert_allclose(answer.mean, along, rtol=1e-6)
     missed = adapted.predict(x[3:]).mean - y[3:]
     assert answer.error == pytest.approx(np.sqrt(np.mean(missed**2)), rel=1e-3)
+
+
+def test_a_chart_that_thins_a_task_still_predicts_all_its_rows(fit, monkeypatch):
+    monkeypatch.setattr(explore, "MOST_SHOWN", 2)
+    shown = Slice(fit, 0, np.empty((0, 3)))
+    assert len(shown.rows) == 2 and len(shown.asked) == fit.collection.lengths[0]
+
+
+def test_the_model_reads_a_date_given_as_digits(fit):
+    prior = fit.model.adapt([], [])
+    assert prior.predict([[20240108, 1.5]]).mean == prior.predict([["2024-01-08", 1.5]]).mean
 
 
 def test_the_command_repeats_the_function_from_a_messy_file_and_its_model_predicts(

@@ -65,6 +65,12 @@ def test_heads_are_scored_on_the_frozen_features_of_images_that_they_were_not_sh
     assert len(ranking) == 3 and all(accuracy.value < 0.55 for _, accuracy in ranking)
 
 
+def test_a_folder_inside_another_does_not_take_away_its_labels():
+    names = ("cat/1.png", "cat/old/2.png", "dog/3.png", "unlabelled/monday/4.png", "5.png")
+    photos = Album.unzipped(zipped({f"pets/{name}": b"" for name in names})).photos
+    assert [photo.label for photo in photos] == [None, None, "cat", "dog", "old"]
+
+
 def test_one_usable_class_is_too_few():
     few = {name: FILES[name] for name in ("set/a/0.png", "set/a/1.png", "set/b/0.png")}
     with pytest.raises(FewsightError, match=r"two classes.*'b' \(1\)"):
