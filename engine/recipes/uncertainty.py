@@ -13,13 +13,13 @@ CALIBRATION_TASKS = 6000
 
 # Outer steps of 16 tasks each: what one CPU core does in a few minutes at most.
 ITERATIONS = {
-    "sinusoid": {"cnp": 6000, "anp": 3000, "convcnp": 2500, "tnp": 4000},
-    "sine-line": {"cnp": 8000, "anp": 4000, "convcnp": 3000, "tnp": 14_000},
-    "gp-rbf": {"cnp": 8000, "anp": 4000, "convcnp": 5000, "tnp": 14_000},
+    "sinusoid": {"cnp": 5000, "anp": 2000, "convcnp": 1500, "tnp": 2500},
+    "sine-line": {"cnp": 7000, "anp": 3000, "convcnp": 2500, "tnp": 14_000},
+    "gp-rbf": {"cnp": 6000, "anp": 3000, "convcnp": 4000, "tnp": 14_000},
 }
 
 NOTES = {
-    "llama": "It has MAML's network, inner loop and tuning. K-FAC shapes the training loss; the "
+    "llama": "It trains briefly from MAML's weights. K-FAC shapes the training loss; the "
     "bands use the whole Gauss-Newton curvature.",
     "platipus": "It has MAML's network and inner loop, and learns the noise of its likelihood.",
     "maml-constant": "It has MAML's own weights.",
@@ -38,15 +38,17 @@ def _around_maml(family: str) -> Iterator[Recipe]:
     def like_maml(learner: str, **changes: Any) -> Recipe:
         return maml.changed(learner=learner, note=NOTES[learner], **changes)
 
-    yield like_maml("llama", stages=(train, tune))
+    brief = train.changed(iterations=500, learning_rate=1e-3, validations=0)
+    yield like_maml("llama", start_from=maml.name, stages=(brief, tune))
     # q(θ) reads the task from its queries, so it needs many. Squared error is not its aim, so the
     # last checkpoint is kept.
-    iterations = 3000 if family == "sinusoid" else train.iterations
-    many = train.changed(
-        iterations=iterations, shape=train.shape.changed(queries=(30, 30)), tasks=16, validations=0
-    )
-    options = maml.options | {"kl_weight": 0.3 if family == "sine-line" else 1.0}
-    yield like_maml("platipus", options=options, stages=(many, tune))
+    many = train.changed(shape=train.shape.changed(queries=(30, 30)), tasks=16, validations=0)
+    if family == "sine-line":
+        options = maml.options | {"kl_weight": 0.3}
+        yield like_maml("platipus", options=options, stages=(many, tune))
+    else:
+        many = many.changed(iterations=1000, learning_rate=5e-3)
+        yield like_maml("platipus", start_from=maml.name, stages=(many, tune.changed(tasks=4000)))
     yield like_maml("maml-constant", start_from=maml.name, stages=(tune,))
 
 
@@ -72,7 +74,7 @@ def _processes(family: str) -> Iterator[Recipe]:
         after: tuple[Train | Tune, ...] = (tune,) if learner == "anp" else ()
         if (family, learner) == ("sine-line", "tnp"):
             fewer = shape.changed(shots=(0, 20))
-            after = (train.changed(iterations=6000, tasks=32, shape=fewer, learning_rate=2e-3),)
+            after = (train.changed(iterations=4000, tasks=32, shape=fewer, learning_rate=2e-3),)
         yield Recipe(
             family=family,
             learner=learner,
@@ -89,7 +91,7 @@ CIRCLES = Recipe(
     options=CIRCLE_OPTIONS,
     stages=(
         Train(
-            iterations=2000,
+            iterations=1500,
             tasks=16,
             shape=CIRCLE_SHAPE.changed(queries=(40, 40)),
             learning_rate=5e-3,
