@@ -19,6 +19,11 @@ class Validation(Settings):
     tasks: int
     value: float | None  # None if the learner diverged
 
+    @property
+    def summary(self) -> str:
+        value = "diverged" if self.value is None else f"{self.value:.3g}"
+        return f"{self.metric} {value} ({self.benchmark})"
+
 
 class Card(Versioned):
     recipe: Recipe

@@ -6,14 +6,18 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from engine.errors import FewsightError
 
+MOST_COMPLAINTS = 3
+
 
 def explain(error: ValidationError) -> str:
     """Pydantic's complaints as one line."""
     complaints = (
         f"{'.'.join(map(str, item['loc']))}: {item['msg'].removeprefix('Value error, ')}"
-        for item in error.errors()
+        for item in error.errors()[:MOST_COMPLAINTS]
     )
-    return "; ".join(complaint.removeprefix(": ") for complaint in complaints)
+    rest = error.error_count() - MOST_COMPLAINTS
+    line = "; ".join(complaint.removeprefix(": ") for complaint in complaints)
+    return f"{line}; and {rest:,} more" if rest > 0 else line
 
 
 class Settings(BaseModel):

@@ -41,11 +41,15 @@ def folders() -> Iterator[Path]:
 
 
 def cards() -> dict[str, Card]:
-    """The readable cards by name. One damaged model must not hide the others."""
+    """The readable cards by name. One damaged or misnamed model must not hide the others."""
     found: dict[str, Card] = {}
     for folder in folders():
+        name = f"{folder.parent.name}/{folder.name}"
         with suppress(FewsightError):
-            found.setdefault(f"{folder.parent.name}/{folder.name}", Card.read(folder / CARD))
+            card = Card.read(folder / CARD)
+            # Pages take the family and the learner from the name, so only its variant is free.
+            if NAME.fullmatch(name) and name.partition("@")[0] == card.name.partition("@")[0]:
+                found.setdefault(name, card)
     return found
 
 

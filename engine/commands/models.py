@@ -26,15 +26,13 @@ def models(
         except FewsightError as error:
             typer.echo(f"Skipped: {error}", err=True)
             continue
-        check = card.validation
-        value = "diverged" if check.value is None else f"{check.value:.3g}"
         rows.append(
             (
                 f"{folder.parent.name}/{folder.name}",
                 "shipped" if folder.is_relative_to(SHIPPED) else "yours",
                 f"{card.parameters:,}",
                 f"{card.training_seconds:,.0f} s",
-                f"{check.metric} {value} ({check.benchmark})",
+                card.validation.summary,
             )
         )
     print_table(("model", "origin", "parameters", "training", "validation"), rows)

@@ -53,6 +53,8 @@ def train(
         for change in changes or ():
             _assign(values, change)
         changed = recipe.checked(values)
+        if name and changed.name in SHIPPED_RECIPES and not (ship or out):
+            raise FewsightError(f"{changed.name} is a shipped model. Choose another name.")
         # The note describes the shipped recipe, so it would mislead on a changed one.
         same = changed.key() == recipes[index].key()
         recipes[index] = changed if same else changed.changed(note="")
@@ -125,9 +127,7 @@ def _run(recipe: "Recipe", device: "torch.device", **options: Any) -> None:
         trained = run.train(recipe, device=device, report=report, **options)
     if leads():
         card = store.read(trained.folder)[0]
-        check = card.validation
-        value = "diverged" if check.value is None else f"{check.value:.3g}"
         typer.echo(
             f"{'Already trained' if trained.cached else 'Trained'}: {card.name}, "
-            f"validation {check.metric} {value} ({check.benchmark}), in {trained.folder}"
+            f"validation {card.validation.summary}, in {trained.folder}"
         )

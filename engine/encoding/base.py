@@ -58,8 +58,10 @@ def check_sizes(inputs: int, targets: int) -> None:
 def numbers(values: Any, name: str, columns: int, largest: float = LARGEST_VALUE) -> np.ndarray:
     """Finite numbers as [rows, columns]. With one column, a flat list or a scalar will do."""
     try:
+        if np.iscomplexobj(values):
+            raise TypeError("complex numbers are not supported")
         array = np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError, RuntimeError) as error:
         raise FewsightError(f"{name} must hold only numbers ({error}).") from None
     if array.size == 0 or (columns == 1 and array.ndim < 2):
         array = array.reshape(-1, columns)

@@ -49,6 +49,9 @@ class Train(Settings):
     def _has_queries(self) -> Self:
         if self.shape.queries[0] < 1:
             raise ValueError("training needs at least one query in each episode")
+        most = self.shape.most
+        if most is not None and most < self.shape.shots[1] + self.shape.queries[0]:
+            raise ValueError("most must leave room for the most shots and the fewest queries")
         return self
 
 
@@ -58,6 +61,12 @@ class Tune(Settings):
     kind: Literal["tune"] = "tune"
     tasks: int = Field(3000, ge=1, le=100_000)
     shape: Shape = Shape(shots=(1, 10), queries=(20, 20))
+
+    @model_validator(mode="after")
+    def _has_examples(self) -> Self:
+        if self.shape.shots[1] < 1 or self.shape.queries[1] < 1:
+            raise ValueError("tuning needs episodes with shots and queries")
+        return self
 
 
 class Recipe(Settings):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 import engine
 from engine.recipes import SHIPPED_RECIPES
@@ -95,3 +96,9 @@ def test_no_curve_explodes_wherever_points_are_placed(name):
         prediction = model.adapt(x, y, steps=100).predict(grid)
         assert np.abs(prediction.mean).max() < 4 * family.y_range[1], (x, y)
         assert np.isfinite(prediction.std).all()
+
+
+@pytest.mark.parametrize("x", [[10**400], np.array([1j]), torch.ones(1, requires_grad=True)])
+def test_what_cannot_be_read_as_real_numbers_is_refused(maml, x):
+    with pytest.raises(engine.FewsightError, match="x must hold only numbers"):
+        maml.adapt(x, [1])

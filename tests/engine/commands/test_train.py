@@ -152,3 +152,22 @@ def test_ctrl_c_ends_quietly_and_keeps_the_checkpoint(home):
         r"130 .*Stopped. The same command resumes.*", (home / "said").read_text(), re.S
     )
     assert list(home.glob("checkpoints/*.safetensors")) and not store.cards()
+
+
+def test_a_shipped_variants_name_is_refused_rather_than_changed(monkeypatch):
+    monkeypatch.setitem(recipes.SHIPPED_RECIPES, "sinusoid/maml@paper", tiny(variant="paper"))
+    result = fewsight("train", "sinusoid/maml", "--name", "paper")
+    assert result.exit_code == 1 and "is a shipped model" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("stages.0.shape.most=10", "most must leave room"),
+        ("stages.2.shape.shots=[0,0]", "tuning needs episodes"),
+        ("stages.2.shape.queries=[0,0]", "tuning needs episodes"),
+    ],
+)
+def test_episodes_that_could_teach_nothing_are_refused_before_training(change, cause):
+    result = fewsight("train", "sinusoid/maml", "--set", change)
+    assert result.exit_code == 1 and cause in result.stderr

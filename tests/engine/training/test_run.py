@@ -1,3 +1,4 @@
+import gc
 import itertools
 import json
 import os
@@ -200,3 +201,16 @@ def test_a_model_that_could_not_be_stored_is_not_trained_again(monkeypatch):
         train(tiny())
     monkeypatch.setattr(loop, "MetaStep", None)
     assert weights(train(tiny()))
+
+
+def test_a_longer_run_holds_no_more_tensors():
+    stage = Train(iterations=40, tasks=2, validations=4, validation_tasks=8)
+    held = {}
+
+    def report(now):
+        if now.done in (20, 40):
+            gc.collect()
+            held[now.done] = sum(type(thing) is torch.Tensor for thing in gc.get_objects())
+
+    train(tiny(stages=[stage]), report=report)
+    assert held[40] <= held[20]
