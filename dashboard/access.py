@@ -1,14 +1,17 @@
 """Whether a visitor may use the server's processor and disk: start, stop or delete things."""
 
 import os
+import re
 from urllib.parse import urlsplit
 
 import streamlit as st
 
 from dashboard.server import LOOPBACK, open_to_others
 from engine.errors import FewsightError
+from engine.paths import SHIPPED, home
 
 PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
+FOLDERS = re.compile(r"(?<![\w.…/\\])(?:[A-Za-z]:)?(?:[/\\][^\s/\\]+)+(?=[/\\])")
 
 
 def refusal() -> str | None:
@@ -27,6 +30,16 @@ def require() -> None:
     """Call this in every action. A disabled button is only a hint, which a client can ignore."""
     if reason := refusal():
         raise FewsightError(reason)
+
+
+def discreet(problem: str) -> str:
+    """A problem as this visitor may read it: those on other machines get no server's folders."""
+    if not open_to_others() and not _from_elsewhere():
+        return problem
+    # These by name, since they may hold spaces; any other by its shape.
+    for folder in (home().resolve(), home().absolute(), SHIPPED.parent):
+        problem = problem.replace(str(folder), "…")
+    return FOLDERS.sub("…", problem)
 
 
 def _from_elsewhere() -> bool:

@@ -71,7 +71,8 @@ def main() -> None:
 def explain(error: Exception) -> bool:
     """Show a failure as a sentence. The traceback goes to the server's log only."""
     if isinstance(error, FewsightError):
-        st.error(plain(str(error)), icon=":material/error:")
+        problem = import_module("dashboard.access").discreet(str(error))  # it imports this module
+        st.error(plain(problem), icon=":material/error:")
     else:
         st.error(
             f"This page stopped on an unexpected {type(error).__name__}. Reload it to carry on; "

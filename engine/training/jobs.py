@@ -27,7 +27,7 @@ from engine.versioned import Versioned
 
 MOST_ACTIVE = 5  # one runs and the others wait
 REQUEST, STATUS, ALIVE, STOP, LOG = "request.json", "status.json", "alive.lock", "stop", "log.txt"
-VANISHED = "Its process ended abruptly: it was killed or ran out of memory, or the machine stopped."
+VANISHED = "Its process ended abruptly: it was killed, or memory or the disk ran out."
 
 State = Literal["queued", "running", "stopped", "failed", "finished"]
 # Called as work(folder, advance, **arguments). It may keep files in the job's folder, and should

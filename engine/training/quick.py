@@ -2,13 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 from engine.errors import FewsightError
+from engine.learners import learner_named
+from engine.learners.gradient.base import GradientLearner
 from engine.recipes import recipe_for
 from engine.recipes.schema import Recipe, Train, Tune
 from engine.tasks.classes import ClassFamily
 from engine.tasks.episode import Shape
 from engine.tasks.family import Family, Kind, stream
+
+LARGEST_TASK = 600  # examples; attention and curvature take memory by their square
+MOST_WEIGHTS = 50_000_000  # in adapted copies of a network; with their gradients, about 1 GB
+SCORED_AT_ONCE = 50  # tasks
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,16 @@ def _examples(shape: Shape, family: Family) -> int:
     return (shape.shots[1] + shape.queries[1]) * (shape.ways[1] if by_class else 1)
 
 
+def _adapted_weights(recipe: Recipe, stage: Train) -> int:
+    """Each task has its own copy of the network: at every inner step, or for every sample."""
+    if not issubclass(learner_named(recipe.learner, recipe.tasks()), GradientLearner):
+        return 0
+    learner = cast(GradientLearner, recipe.build())
+    samples = learner.prediction_draws if learner.draw_size else 1
+    copies = max(stage.tasks * learner.options.steps, SCORED_AT_ONCE * samples)
+    return copies * sum(weight.numel() for weight in learner.network.initial.values())
+
+
 def check(recipe: Recipe) -> None:
     """Refuse at once what is too large, or what a job would only refuse when its turn came."""
     family = recipe.tasks()
@@ -66,6 +83,17 @@ def check(recipe: Recipe) -> None:
                 raise FewsightError(
                     f"A meta-batch would hold {examples:,} examples; the limit here is {most:,}. "
                     "Lower the tasks, shots or queries, or use `fewsight train`."
+                )
+            if (examples := _examples(stage.shape, family)) > LARGEST_TASK:
+                raise FewsightError(
+                    f"A task would hold {examples:,} examples; the limit here is {LARGEST_TASK}. "
+                    "Lower the shots or queries, or use `fewsight train`."
+                )
+            if (weights := _adapted_weights(recipe, stage)) > MOST_WEIGHTS:
+                raise FewsightError(
+                    f"Adapting would hold {weights:,} weights at once; the limit here is "
+                    f"{MOST_WEIGHTS:,}. Lower the network's size, the tasks or the inner steps, "
+                    "or use `fewsight train`."
                 )
             if family.kind == "plane":  # drawing images would load their whole data set
                 family.episodes(1, stage.shape, stream("trial"))

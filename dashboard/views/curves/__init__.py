@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from dashboard import access
 from dashboard.text import plain
 from dashboard.views.curves import chart, controls, details, state
 
@@ -23,7 +24,7 @@ def show() -> None:
     # Always present, so that a message does not move the chart to a new place and remount it.
     with st.container():
         for problem in [*state.take_problems(), *chosen.problems]:
-            st.warning(plain(problem), icon=":material/warning:")
+            st.warning(plain(access.discreet(problem)), icon=":material/warning:")
     with st.sidebar:
         controls.show(scene)
     chart.show(scene, chosen.models)

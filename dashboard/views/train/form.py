@@ -63,7 +63,7 @@ def show() -> None:
             check(recipe)
         except FewsightError as error:
             _start_button(None)
-            st.error(plain(str(error)))
+            st.error(plain(access.discreet(str(error))))
         else:
             _start_button(recipe)
 

@@ -127,7 +127,7 @@ def _live(shown: str, compared: list[str], outline: list[tuple[str, str, bool]])
         st.rerun()
     by_id = {run.job.id: run for run in every}
     run = by_id[shown]
-    headline = words.headline(run, jobs.ahead_of(shown))
+    headline = access.discreet(words.headline(run, jobs.ahead_of(shown)))
     mount(
         "train", {"headline": headline, **picture(run, [by_id[id] for id in compared])}, key="train"
     )

@@ -135,6 +135,8 @@ def test_the_same_settings_never_train_twice_and_a_name_is_never_reused():
         (f"{MAML}-options-network-hidden", "wide", "hidden.0: Input should be a valid integer"),
         (f"{MAML}-shots", "9, 2", "the lower end is above the upper one"),
         (f"{MAML}-tasks", 4000, "80,000 examples; the limit here is 50,000"),
+        (f"{MAML}-shots", "1, 4000", "A task would hold 4,010 examples"),
+        (f"{MAML}-options-network-hidden", "1024, 1024", "weights at once; the limit here"),
         ("train-sinusoid-amplitude-low", 6.0, "must rise from low to high"),
         ("train-name", "../up", "A name takes the letters"),
     ],
@@ -176,6 +178,18 @@ def test_an_open_server_refuses_even_a_press_of_a_disabled_button(inline, monkey
     press(app, button)
     assert app.button(f"train-{button}").disabled and "--allow-jobs" in said(app.info)
     assert jobs.listed() == before
+
+
+def test_a_failure_reaches_other_machines_without_the_servers_folders(inline, home, monkeypatch):
+    inline.append(2)
+    press(opened(), "start")
+    (job,) = jobs.listed()
+    reason = f"Could not read {home}/a/b.json, /opt/lab/c.py or C:\\Lab\\d.py of sinusoid/maml."
+    failed = job.status.changed(state="failed", reason=reason)
+    (job.folder / jobs.STATUS).write_bytes(failed.encoded())
+    assert shown(opened())["headline"].endswith(reason)
+    listen_on(monkeypatch, "0.0.0.0")
+    assert shown(opened())["headline"].endswith("…/a/b.json, …/c.py or …\\d.py of sinusoid/maml.")
 
 
 def test_an_action_checks_access_itself(monkeypatch):
