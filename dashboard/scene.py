@@ -30,6 +30,7 @@ Points = Annotated[tuple[tuple[Number, Number], ...], Field(max_length=MAX_POINT
 
 _ALWAYS_LINKED = {"family", "learners", "shots", "steps", "seed"}
 _LISTS = {"learners", "bands", "task", "points", "sketch"}
+_TRACKERS = ("utm_", "fbclid", "gclid")  # mail and social sites add these to a shared link
 
 
 class Scene(Settings):
@@ -158,7 +159,9 @@ class Scene(Settings):
 
     @classmethod
     def from_link(cls, parameters: Mapping[str, str]) -> Self:
-        fields: dict[str, Any] = dict(parameters)
+        fields: dict[str, Any] = {
+            name: value for name, value in parameters.items() if not name.startswith(_TRACKERS)
+        }
         version = fields.pop("v", VERSION)
         if version != VERSION:
             raise FewsightError(f"It has format {version[:20]!r}; this Fewsight reads {VERSION}.")

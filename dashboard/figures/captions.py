@@ -76,7 +76,9 @@ def headline(question: Question, errors: dict[Series, float | None], step: int) 
     stepping = any(series.about.step for series in errors)
     given = f"From {points}" + (f" and {step} step{'s' * (step != 1)}" if stepping else "")
     target = "the points" if question.truth is None else "the true curve"
-    if len(ranked) == 1 or not math.isfinite(least):
+    if score_text(least) == "diverged":
+        return f"{given}, {best.title if len(ranked) == 1 else 'every learner'} diverges."
+    if len(ranked) == 1:
         return f"{given}, the error of {best.title} from {target} is {score_text(least)}."
     if most <= CLOSE * least or most < 1e-4:
         return f"{given}, the learners have about the same error from {target}."
@@ -92,9 +94,10 @@ def headline(question: Question, errors: dict[Series, float | None], step: int) 
 
 def _ranked(errors: dict[Series, float | None]) -> list[tuple[Series, float]]:
     """Best first. The Bayes reference is ranked only when it is alone."""
+    alone = all(series.reference for series in errors)
     ranked = [
         (series, math.inf if math.isnan(error) else error)
         for series, error in errors.items()
-        if error is not None and (not series.reference or len(errors) == 1)
+        if error is not None and (alone or not series.reference)
     ]
     return sorted(ranked, key=lambda pair: pair[1])

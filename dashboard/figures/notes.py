@@ -1,25 +1,43 @@
 """Plain warnings for when the Curves chart could mislead."""
 
 from collections.abc import Iterable, Iterator
-
-from engine.evaluation.surprise import unlike_family
+from typing import cast
 
 from dashboard.figures.series import Series
 from dashboard.scene import CURVE_FAMILIES, Scene
 from engine.evaluation.answers import Answer, Question
+from engine.evaluation.surprise import unlike_family
+from engine.model import Model
+from engine.tasks.curves import CurveFamily
 
 
-def notes(scene: Scene, question: Question, answers: dict[Series, Answer]) -> Iterator[str]:
+def notes(
+    scene: Scene, question: Question, models: dict[Series, Model], answers: dict[Series, Answer]
+) -> Iterator[str]:
     home = CURVE_FAMILIES[scene.curves.trained_on or scene.family]
     low, high = home.x_range
     outside = int(((question.x < low) | (question.x > high)).sum())
-    if unlike_family(home, question.x, question.y, scene.noise_level):
+    # A model of the user's own may have been trained on other ranges.
+    families = {series: cast(CurveFamily, model.family) for series, model in models.items()}
+    unlike = {
+        family: unlike_family(family, question.x, question.y, scene.noise_level)
+        for family in set(families.values())
+    }
+    surprised = [series for series, family in families.items() if unlike[family]]
+    if surprised:
+        who = "The learners" if len(surprised) == len(models) else _titles(surprised)
         yield (
-            f"These points are unlike any curve of the family “{home.title}”. The learners never "
-            "met such a task, so do not trust their bands."
+            f"These points are unlike any curve of the family “{home.title}” in training. {who} "
+            "never met such a task, so do not trust the bands."
         )
     elif scene.curves.trained_on:
         yield f"The learners were trained on another family, “{home.title}”."
+    noisier = scene.truth and scene.noise_level > home.noise
+    if noisier and scene.bands and not all(series.reference for series in models):
+        yield (
+            f"The noise is {scene.noise_level:g}, but the learners were trained with "
+            f"{home.noise:g}, so their bands may be too narrow."
+        )
     if outside:
         subject = "One point lies" if outside == 1 else f"{outside} points lie"
         yield f"{subject} outside the range of x that the learners were trained on."

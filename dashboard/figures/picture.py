@@ -24,7 +24,7 @@ Models = dict[Series, Model]
 
 def one_step(scene: Scene, models: Models) -> dict[str, Any]:
     """Only the step on show: the quick answer to a pointer."""
-    last = _steps(scene, models)[-1]
+    last = last_step(scene, models)
     return _picture(scene, models, [last if scene.step is None else min(scene.step, last)], False)
 
 
@@ -75,14 +75,19 @@ def suggestion(scene: Scene, models: Models) -> tuple[Series, float] | None:
         models[series],
         *scene.support(),
         scene.measurable_range,
-        steps=scene.steps,
+        steps=last_step(scene, models),
         noise=scene.noise_level,
     )
     return None if x is None else (series, x)
 
 
+def last_step(scene: Scene, models: Models) -> int:
+    """Where the scrubber ends. Learners that all answer in one pass ignore the slider."""
+    return scene.steps if any(series.about.step for series in models) else 1
+
+
 def _steps(scene: Scene, models: Models) -> list[int]:
-    last = scene.steps if any(series.about.step for series in models) else 1
+    last = last_step(scene, models)
     return [s for s in range(last) if s <= EVERY_STEP_UNTIL or s % THEN_EVERY == 0] + [last]
 
 
@@ -124,7 +129,7 @@ def _picture(scene: Scene, models: Models, steps: Sequence[int], whole: bool) ->
             f"{s.title}: {s.about.step or 'done in one pass'}" for s in models
         ),
         "errors": errors_figure(results, steps) if scored else None,
-        "notes": list(notes(scene, question, {s: row[-1] for s, row in results.items()})),
+        "notes": list(notes(scene, question, models, {s: row[-1] for s, row in results.items()})),
         "key": captions.band_key(question)
         if any(row[-1].bands for row in results.values())
         else "",

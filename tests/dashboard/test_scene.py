@@ -57,3 +57,7 @@ def test_a_link_carries_hand_set_parameters_and_sketches():
 def test_a_malformed_link_is_refused_with_its_cause(link, cause):
     with pytest.raises(FewsightError, match=cause):
         Scene.from_link(link)
+
+
+def test_a_link_survives_what_mail_and_social_sites_add_to_it():
+    assert Scene.from_link({"shots": "2", "utm_source": "mail", "fbclid": "x"}) == Scene(shots=2)

@@ -20,7 +20,7 @@ OWN = "own-scene"  # in the session while the page shows the visitor's own table
 class _Session:
     scene: Scene = field(default_factory=Scene)
     published: Scene = field(default_factory=Scene)  # the scene in the address
-    history: deque[Scene] = field(default_factory=lambda: deque(maxlen=UNDO_DEPTH))
+    history: deque[Scene] = field(default_factory=lambda: deque(maxlen=UNDO_DEPTH + 1))
     problems: list[str] = field(default_factory=list)
 
 

@@ -41,7 +41,8 @@ def measuring(scene: Scene, models: Models) -> None:
     if not scene.truth:
         chart.info("Measuring needs a true curve. Sketch one, or take a new task.")
         return
-    asked = scene.model_dump(include={*Scene.TASK_FIELDS, "steps"})
+    asked = scene.model_dump(include={*Scene.TASK_FIELDS})
+    asked["steps"] = picture.last_step(scene, models)
     curves = _error_curves(asked, models[guide].card.digest, models[guide])
     summary = (
         f"After {curves.points[-1] - curves.points[0]} more points, the error of {guide.title} is "

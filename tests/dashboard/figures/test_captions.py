@@ -43,3 +43,12 @@ def test_without_a_true_curve_the_headline_claims_only_a_fit_to_the_points():
 )
 def test_scores_have_two_significant_figures(error, text):
     assert captions.score_text(error) == text
+
+
+def test_when_no_learner_holds_the_headline_names_no_winner():
+    assert headline(maml=1e9).endswith("steps, MAML diverges.")
+    assert headline(maml=1e9, finetune=math.nan).endswith("every learner diverges.")
+
+
+def test_two_references_and_no_learner_still_get_a_sentence():
+    assert "about the same error" in headline(**{"bayes": 0.1, "bayes@mine": 0.1})

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from dashboard import models
+from dashboard import access, models
 from dashboard.scene import CURVE_FAMILIES
 from dashboard.views.curves import chart
 from engine.errors import FewsightError
@@ -159,3 +159,45 @@ def test_a_preview_needs_no_session_and_refuses_a_bad_scene():
     )
     with pytest.raises(FewsightError, match="points"):
         chart.preview({"points": "1:inf"})
+
+
+def test_a_visitor_from_elsewhere_learns_the_cause_but_not_the_servers_folders(home, monkeypatch):
+    folder = shutil.copytree(SHIPPED / "amplitude/np", home / "models/amplitude/np@broken")
+    next(folder.glob("*.safetensors")).write_bytes(b"cut short")
+    for elsewhere in (False, True):
+        monkeypatch.setattr(access, "open_to_others", lambda answer=elsewhere: answer)
+        said = warnings(opened(family="amplitude", learners="np@broken"))
+        assert "is damaged" in said and (home.name in said) != elsewhere
+
+
+@pytest.mark.parametrize("name", ["sinusoid/favourite", "sinusoid/np@a copy", "sinusoid/maml@np"])
+def test_a_renamed_models_folder_does_not_take_the_page_down(home, name):
+    shutil.copytree(SHIPPED / "sinusoid/np", home / "models" / name)
+    assert titles(opened(learners="np")) == ["Neural Process"]
+    assert name not in models.cards()
+
+
+def test_a_link_with_hundreds_of_faults_gets_a_short_message():
+    said = warnings(opened(learners="np", points=",".join(["a:b"] * 200)))
+    assert "points.0.0" in said and "more" in said and len(said) < 400
+
+
+def test_points_are_judged_by_the_ranges_that_each_model_was_trained_on(home):
+    folder = shutil.copytree(SHIPPED / "sinusoid/np", home / "models/sinusoid/np@tall")
+    card = json.loads((folder / "card.json").read_text())
+    card["recipe"]["ranges"] = {"amplitude": [8, 12]}
+    (folder / "card.json").write_text(json.dumps(card))
+    assert shown(opened(learners="np@tall", task="amplitude:10"))["notes"] == []
+    (note,) = shown(opened(learners="np@tall,np", task="amplitude:10"))["notes"]
+    assert ". Neural Process never met" in note
+
+
+def test_more_noise_than_in_training_gets_a_note():
+    assert "too narrow" in shown(opened(learners="np", noise="0.5"))["notes"][-1]
+    assert shown(opened(family="sine-line", learners="np", noise="0.2"))["notes"] == []
+
+
+def test_a_one_pass_learner_suggests_from_the_points_whatever_the_steps():
+    link = {"learners": "np", "suggest": "1", "shots": "1", "family": "gp-rbf"}
+    places = [shown(opened(**link, steps=steps))["suggestion"]["x"] for steps in ("0", "10")]
+    assert places[0] == places[1]
