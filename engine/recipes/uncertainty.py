@@ -17,6 +17,14 @@ ITERATIONS = {
     "sine-line": {"cnp": 7000, "anp": 3000, "convcnp": 2500, "tnp": 14_000},
     "gp-rbf": {"cnp": 6000, "anp": 3000, "convcnp": 4000, "tnp": 14_000},
 }
+# The transformer's second stage, where it is held against the Bayes reference.
+POLISH: dict[str, dict[str, Any]] = {
+    "sine-line": {
+        "iterations": 4000,
+        "shape": Shape(shots=(0, 20), queries=(24, 24), favour_few=True),
+    },
+    "gp-rbf": {"iterations": 7000},
+}
 
 NOTES = {
     "llama": "It trains briefly from MAML's weights. K-FAC shapes the training loss; the "
@@ -72,9 +80,8 @@ def _processes(family: str) -> Iterator[Recipe]:
             validations=0,
         )
         after: tuple[Train | Tune, ...] = (tune,) if learner == "anp" else ()
-        if (family, learner) == ("sine-line", "tnp"):
-            fewer = shape.changed(shots=(0, 20))
-            after = (train.changed(iterations=4000, tasks=32, shape=fewer, learning_rate=2e-3),)
+        if learner == "tnp" and family in POLISH:
+            after = (train.changed(tasks=32, learning_rate=2e-3, **POLISH[family]),)
         yield Recipe(
             family=family,
             learner=learner,
