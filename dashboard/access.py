@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from dashboard.server import LOOPBACK, open_to_others
+from dashboard.text import plain
 from engine.errors import FewsightError
 from engine.paths import SHIPPED, home
 
@@ -30,6 +31,16 @@ def require() -> None:
     """Call this in every action. A disabled button is only a hint, which a client can ignore."""
     if reason := refusal():
         raise FewsightError(reason)
+
+
+def warn(problem: object) -> None:
+    """Show a problem that the page can carry on past."""
+    st.warning(plain(discreet(str(problem))), icon=":material/warning:")
+
+
+def fail(problem: object) -> None:
+    """Show why something that the visitor asked for was not done."""
+    st.error(plain(discreet(str(problem))), icon=":material/error:")
 
 
 def discreet(problem: str) -> str:

@@ -8,7 +8,6 @@ from types import ModuleType
 
 import streamlit as st
 
-from dashboard.text import plain
 from engine.errors import FewsightError
 
 WEB = Path(__file__).parent / "components" / "web"
@@ -71,8 +70,7 @@ def main() -> None:
 def explain(error: Exception) -> bool:
     """Show a failure as a sentence. The traceback goes to the server's log only."""
     if isinstance(error, FewsightError):
-        problem = import_module("dashboard.access").discreet(str(error))  # it imports this module
-        st.error(plain(problem), icon=":material/error:")
+        import_module("dashboard.access").fail(error)  # late, as it imports this module
     else:
         st.error(
             f"This page stopped on an unexpected {type(error).__name__}. Reload it to carry on; "

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import pins
+from dashboard import access, pins
 from dashboard.components.figure import show_section
 from dashboard.figures.leaderboard.words import duration
 from dashboard.figures.studies import sections
@@ -27,7 +27,9 @@ def show() -> None:
     try:
         findings = latest(study)
     except FewsightError as error:
-        st.info(f"This study has no results. {command} makes them. {plain(str(error))}")
+        st.info(
+            f"This study has no results. {command} makes them. {plain(access.discreet(str(error)))}"
+        )
         return
     main, *others = found = sections(study, findings)
     pins.offer(*found)

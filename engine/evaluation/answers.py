@@ -55,9 +55,11 @@ def _answer(adapted: Adapted, question: Question) -> Answer:
 def _error(adapted: Adapted, mean: np.ndarray, question: Question) -> float | None:
     if question.truth is not None:
         low, high = question.scored
-        scored = (low <= question.grid) & (question.grid <= high) & ~np.isnan(question.truth)
-        if scored.any():
-            return float(np.square(mean - question.truth)[scored].mean())
+        known = ~np.isnan(question.truth)
+        inside = known & (low <= question.grid) & (question.grid <= high)
+        for scored in (inside, known):  # a sketch may lie wholly outside the range
+            if scored.any():
+                return float(np.square(mean - question.truth)[scored].mean())
     if len(question.x):
         return float(np.square(adapted.predict(question.x).mean - question.y).mean())
     return None

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import models
+from dashboard import access, models
 from dashboard.linked import follow
 from dashboard.text import plain
 from dashboard.views.classify import controls, episodes, opened, plane, sketch
@@ -19,7 +19,7 @@ def show() -> None:
         try:
             _follow_link()
         except FewsightError as error:
-            st.warning(plain(str(error)), icon=":material/warning:")
+            access.warn(error)
         view = st.segmented_control(
             "View",
             list(VIEWS),

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import models
+from dashboard import access, models
 from dashboard.figures.series import Series
 from dashboard.text import plain
 from engine.errors import FewsightError
@@ -53,7 +53,7 @@ def choose_learners(view: str, family: str) -> Models:
         try:
             chosen[Series.of(name)] = models.load(name)
         except FewsightError as error:
-            st.warning(plain(str(error)), icon=":material/warning:")
+            access.warn(error)
     return chosen
 
 

@@ -24,7 +24,7 @@ def show() -> None:
     # Always present, so that a message does not move the chart to a new place and remount it.
     with st.container():
         for problem in [*state.take_problems(), *chosen.problems]:
-            st.warning(plain(access.discreet(problem)), icon=":material/warning:")
+            access.warn(problem)
     with st.sidebar:
         controls.show(scene)
     chart.show(scene, chosen.models)

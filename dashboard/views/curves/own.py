@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard import pins
+from dashboard import access, pins
 from dashboard.components.bridge import mount, receive
 from dashboard.figures.series import Series
 from dashboard.figures.your_data.task import input_axis, still, task_picture
 from dashboard.report import Section
 from dashboard.scene import MAX_POINTS, MAX_SHOTS
-from dashboard.text import plain
 from dashboard.views.curves.controls import bound, colour_tags
 from dashboard.views.curves.state import OWN
 from engine.encoding.values import answer_table
@@ -122,7 +121,7 @@ def _chart(scene: _Scene) -> None:
             mount("own-curves", picture, key=CHART)
             pins.offer(Section(title=picture["readings"][-1]["headline"], figure=still(picture)))
         except FewsightError as error:
-            st.error(plain(str(error)), icon=":material/error:")
+            access.fail(error)
 
 
 def _from_chart(task: Slice, points: list[Any]) -> np.ndarray:

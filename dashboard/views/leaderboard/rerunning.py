@@ -58,7 +58,9 @@ def _ended(job: jobs.Job) -> None:
     if job.status.state == "finished":
         st.success(f"{_subject(job)}: scored on this machine.", icon=":material/check:")
     elif job.status.state == "failed":
-        st.error(f"{_subject(job)}: {plain(job.status.reason)}", icon=":material/error:")
+        st.error(
+            f"{_subject(job)}: {plain(access.discreet(job.status.reason))}", icon=":material/error:"
+        )
 
 
 def _subject(job: jobs.Job) -> str:

@@ -16,5 +16,5 @@ def show() -> None:
         if reason := access.refusal():
             st.info(plain(reason), icon=":material/lock:")
         if problem := actions.take_problem():
-            st.warning(plain(access.discreet(problem)), icon=":material/warning:")
+            access.warn(problem)
     watch.show()

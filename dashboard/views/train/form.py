@@ -63,7 +63,7 @@ def show() -> None:
             check(recipe)
         except FewsightError as error:
             _start_button(None)
-            st.error(plain(access.discreet(str(error))))
+            access.fail(error)
         else:
             _start_button(recipe)
 
