@@ -4,7 +4,6 @@ import streamlit as st
 
 from dashboard import access, models
 from dashboard.linked import follow
-from dashboard.text import plain
 from dashboard.views.classify import controls, episodes, opened, plane, sketch
 from engine.errors import FewsightError
 from engine.evaluation.benchmarks import benchmark_named

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from dashboard import access
-from dashboard.text import plain
 from dashboard.views.curves import chart, controls, details, state
 
 
