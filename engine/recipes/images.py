@@ -8,22 +8,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from engine.networks.conv import ConvSettings
 from engine.recipes.schema import Recipe, Train, Tune
 from engine.tasks.episode import Shape
 
 GRADIENT_LEARNERS = ("maml", "fomaml", "metasgd", "anil")
-METRIC_LEARNERS = ("protonet", "np", "matching", "siamese", "relation")
+METRIC_LEARNERS = ("np", "matching", "siamese", "relation")
+ORIGINS = {
+    "finetune": "a Conv4-64 trained as an ordinary classifier",
+    "protonet": "a Conv4-64 trained as an ordinary classifier and as a ProtoNet",
+}
 
 
 @dataclass(frozen=True)
 class Plan:
     family: str
-    cells: int
+    network: ConvSettings
     sharpness: float
     pretraining: Train
+    protonet: Train
     gradient: Train
     metric: Train
     tuning: Tune
+    meta_start: str  # the model that the other meta-learners start from
     backbone_note: str
 
 
@@ -36,33 +43,37 @@ def _train(iterations: int, tasks: int, shape: Shape, learning_rate: float, **mo
 
 OMNIGLOT = Plan(
     family="omniglot",
-    cells=2,
-    sharpness=20,
-    pretraining=_train(12_000, 32, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
-    gradient=_train(600, 2, Shape(ways=(20, 20), shots=(1, 2), queries=(4, 4)), 1e-4, chunk=1),
-    metric=_train(1000, 2, Shape.fixed(1, 2, ways=150), 3e-4, chunk=1),
-    tuning=Tune(tasks=60, shape=Shape(ways=(20, 20), shots=(1, 2), queries=(5, 5))),
+    network=ConvSettings(cells=1, output_gain=64),
+    sharpness=16,
+    pretraining=_train(4500, 8, Shape.fixed(1, 1, ways=16), 8e-3, weight_decay=0.02),
+    protonet=_train(3000, 1, Shape.fixed(1, 1, ways=128), 2e-3),
+    gradient=_train(100, 2, Shape(ways=(20, 20), shots=(1, 2), queries=(3, 3)), 1e-4, chunk=1),
+    metric=_train(150, 1, Shape.fixed(1, 1, ways=128), 2e-4),
+    tuning=Tune(tasks=12, shape=Shape.fixed(1, 4, ways=20)),
+    meta_start="protonet",
     backbone_note="Conv4-64 trained as an ordinary classifier of the training characters, with "
     "their quarter turns and mirror images as classes, and with random distortions.",
 )
 
 MINI_IMAGENET = Plan(
     family="mini-imagenet",
-    cells=3,
+    network=ConvSettings(side=48, cells=3, output_gain=64),
     sharpness=12,
-    pretraining=_train(14_000, 8, Shape.fixed(1, 1, ways=16), 5e-3, weight_decay=0.05),
-    gradient=_train(300, 2, Shape(ways=(8, 8), shots=(1, 3), queries=(6, 6)), 1e-4, chunk=1),
-    metric=_train(500, 2, Shape(ways=(16, 16), shots=(1, 3), queries=(5, 5)), 2e-4, chunk=1),
-    tuning=Tune(tasks=40, shape=Shape(ways=(5, 5), shots=(1, 4), queries=(10, 10))),
+    pretraining=_train(14_000, 1, Shape.fixed(1, 1, ways=32), 3e-3, weight_decay=0.05),
+    protonet=_train(300, 1, Shape(ways=(16, 16), shots=(1, 3), queries=(4, 4)), 2e-4),
+    gradient=_train(100, 1, Shape(ways=(8, 8), shots=(1, 3), queries=(6, 6)), 1e-4),
+    metric=_train(120, 1, Shape(ways=(16, 16), shots=(1, 3), queries=(4, 4)), 2e-4),
+    tuning=Tune(tasks=10, shape=Shape.fixed(2, 8)),
+    meta_start="finetune",
     backbone_note="Conv4-64 trained as an ordinary classifier of the 64 training classes, with "
-    "random crops, mirroring and colour changes.",
+    "random crops, mirroring and colour changes. It shrinks photos to 48×48.",
 )
 
 
 def _recipes(plan: Plan) -> Iterator[Recipe]:
-    network = {"kind": "conv4", "cells": plan.cells}
-    metric = {"network": network, "sharpness": plan.sharpness}
-    gradient = {"network": network, "steps": 3, "test_steps": 5, "guarded": False}
+    metric = {"network": plan.network, "sharpness": plan.sharpness}
+    inner_loop = {"steps": 2, "test_steps": 3, "step_size": 0.003, "guarded": False}
+    gradient = {"network": plan.network, **inner_loop}
     backbone = Recipe(
         family=plan.family,
         learner="finetune",
@@ -70,26 +81,24 @@ def _recipes(plan: Plan) -> Iterator[Recipe]:
         stages=(plan.pretraining, plan.tuning),
         note=f"{plan.backbone_note} Its step sizes are tuned on validation classes.",
     )
+
+    def warm(learner: str, start: str, options: dict[str, Any], *stages: Train | Tune) -> Recipe:
+        origin = f"{plan.family}/{start}"
+        fate = "then meta-trained" if isinstance(stages[0], Train) else "and left unchanged"
+        note = f"Warm-started from {origin}, {ORIGINS[start]}, {fate}."
+        return backbone.changed(
+            learner=learner, options=options, stages=stages, start_from=origin, note=note
+        )
+
     yield backbone
-    start = f"Warm-started from {backbone.name}, a Conv4-64 trained as an ordinary classifier"
-
-    def warm(learner: str, options: dict[str, Any], *stages: Train | Tune) -> Recipe:
-        trained = isinstance(stages[0], Train)
-        note = f"{start}, " + ("then meta-trained briefly." if trained else "and left unchanged.")
-        recipe = backbone.changed(
-            learner=learner, options=options, stages=stages, start_from=backbone.name, note=note
-        )
-        return recipe.with_training(
-            validations=4, validation_tasks=80, validation_shape=plan.tuning.shape
-        )
-
+    yield warm("nearest", "finetune", metric, plan.tuning)
+    yield warm("protonet", "finetune", metric, plan.protonet)
     for learner in GRADIENT_LEARNERS:
-        yield warm(learner, gradient, plan.gradient)
-    reptile = plan.gradient.changed(iterations=200, learning_rate=2e-5)
-    yield warm("reptile", gradient, reptile, plan.tuning)
+        yield warm(learner, plan.meta_start, gradient, plan.gradient)
+    reptile = plan.gradient.changed(iterations=40, learning_rate=2e-5)
+    yield warm("reptile", plan.meta_start, gradient, reptile, plan.tuning)
     for learner in METRIC_LEARNERS:
-        yield warm(learner, metric, plan.metric)
-    yield warm("nearest", metric, plan.tuning)
+        yield warm(learner, plan.meta_start, metric, plan.metric)
 
 
 NO_CONV = Recipe(
@@ -102,7 +111,7 @@ NO_CONV = Recipe(
         "test_steps": 3,
         "step_size": 0.03,
     },
-    stages=(_train(6000, 16, Shape.fixed(1, 2, ways=20), 3e-3, precision="float32"),),
+    stages=(_train(3000, 2, Shape.fixed(1, 2, ways=20), 3e-3, precision="float32"),),
     note="The paper's network without convolutions, 256-128-64-64, here with no normalisation. "
     "It is meta-trained from scratch.",
 )

@@ -6,10 +6,12 @@ import torch
 from engine import FewsightError, load
 from engine.card import CARD, Card
 from engine.evaluation.benchmarks import benchmarks_for
-from engine.evaluation.results import Result, result_path
-from engine.evaluation.scoring import validate
+from engine.evaluation.results import Result, result_path, unpack
+from engine.evaluation.scoring import score, validate
 from engine.paths import SHIPPED
 from engine.recipes import SHIPPED_RECIPES
+
+ON_IMAGES = [name for name, recipe in SHIPPED_RECIPES.items() if recipe.tasks().kind == "image"]
 
 
 def test_every_recipe_is_shipped_and_nothing_else():
@@ -27,17 +29,31 @@ def test_a_card_holds_its_recipe_and_its_result_is_of_these_weights(name):
     result = Result.read(result_path(name, shipped=True))
     assert card.recipe == SHIPPED_RECIPES[name]
     assert result.digest == card.digest, f"stale: run `fewsight bench {name} --ship`"
-    measured = {(row.family, row.benchmark) for row in result.rows if row.tasks >= 2000}
+    # Gradient steps through Conv4 are too slow on a CPU to give every such row a full run.
+    fewest = 100 if name in ON_IMAGES and "steps" in card.recipe.options else 2000
+    measured = {(row.family, row.benchmark) for row in result.rows if row.tasks >= fewest}
     assert measured == {(b.family.name, b.name) for b in benchmarks_for(card.recipe.tasks())}
 
 
-@pytest.mark.parametrize("name", SHIPPED_RECIPES)
-def test_a_model_meets_the_score_on_its_card(name):
+@pytest.mark.parametrize("name", ON_IMAGES)
+def test_an_image_model_repeats_the_first_episodes_of_its_result(name):
     model = load(name, device="cpu")
+    benchmark = benchmarks_for(model.family)[0]
+    rows = Result.read(result_path(name, shipped=True)).rows
+    row = next(row for row in rows if row.key == benchmark.key)
     try:
-        model.family.fingerprint()
+        if row.data != model.family.fingerprint():
+            pytest.skip("this copy of the data set holds other images")
     except FewsightError as error:
         pytest.skip(str(error))
+    measured = score(model.learner, benchmark.episodes(4), model.device)["accuracy"]
+    # One query at a near tie may fall either way on another processor.
+    assert measured.tolist() == pytest.approx(unpack(row.episodes["accuracy"])[:4], abs=0.041)
+
+
+@pytest.mark.parametrize("name", [name for name in SHIPPED_RECIPES if name not in ON_IMAGES])
+def test_a_model_meets_the_score_on_its_card(name):
+    model = load(name, device="cpu")
     measured, stated = validate(model.learner, torch.device("cpu")), model.card.validation
     if name == "sinusoid/maml@paper" and (stated.value is None or stated.value > 100):
         assert measured.value is None or measured.value > 100  # how far it diverges is chaotic
