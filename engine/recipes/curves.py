@@ -26,6 +26,7 @@ TUNED = {
     "reptile": (0.01, 0.1),
 }
 ITERATIONS = {"sinusoid": 8000, "amplitude": 1500, "sine-line": 6000, "gp-rbf": 2000}
+LATENTS = {"amplitude": 1, "gp-rbf": 32}  # one is enough for an amplitude, and can be a slider
 
 MAML_NOTE = (
     "Unlike the paper's recipe, it trains with 5 inner steps on support sets of mixed sizes, learns "
@@ -80,7 +81,7 @@ def _recipes(family: str) -> Iterator[Recipe]:
     yield Recipe(
         family=family,
         learner="np",
-        options=GAINS[family] | {"latents": 32 if family == "gp-rbf" else 8},
+        options=GAINS[family] | {"latents": LATENTS.get(family, 8)},
         stages=(train, Tune(tasks=6000, shape=shape.changed(shots=(1, 50)))),
     )
     yield Recipe(family=family, learner="bayes")
