@@ -27,6 +27,9 @@ def bench(
     times: Annotated[
         bool, typer.Option("--times", help="Time one episode on this processor instead.")
     ] = False,
+    reuse: Annotated[
+        bool, typer.Option("--reuse", help="Pass over models whose rows are full and current.")
+    ] = False,
     workers: Workers = None,
     device: Device = None,
     ship: Ship = False,
@@ -37,7 +40,7 @@ def bench(
     from engine import store
     from engine.device import choose_device
     from engine.evaluation import results
-    from engine.evaluation.measuring import measure
+    from engine.evaluation.measuring import measure, unscored
 
     stored = [name for name, card in store.cards().items() if not card.recipe.table]
     names = [
@@ -50,6 +53,8 @@ def bench(
         if outside := [name for name in names if name not in stored]:
             raise FewsightError(f"--times takes stored models, and {outside[0]} is not one.")
         return _time(names, only, ship)
+    if reuse and not (names := unscored(names, tasks, only, published)):
+        return typer.echo("Every row is current.")
     if workers is None:  # on a GPU, a second one draws episodes while the first one computes
         workers = torch.get_num_threads() if choose_device(device).type == "cpu" else 2
     rows = []

@@ -25,7 +25,7 @@ from engine.evaluation.benchmarks import (
 )
 from engine.evaluation.metrics import CONFIDENCE, RELIABILITY, episode_scores
 from engine.evaluation.reliability import Reliability
-from engine.evaluation.results import FINE, ROUGH, Result, Row, Step, pack
+from engine.evaluation.results import FINE, ROUGH, Result, Row, Step, current_result, pack
 from engine.evaluation.scoring import Score, chunks_for, joined, score_steps
 from engine.model import Model
 from engine.parallel import spread
@@ -118,6 +118,18 @@ def planned(models: Sequence[str], only: str = "", published: bool = False) -> P
         known = "; ".join(benchmark.key for benchmark, _ in offered)
         raise FewsightError(f"No benchmark is called {only!r}. Choose from: {known}.")
     return plan
+
+
+def unscored(models: Sequence[str], tasks: int | None, only: str, published: bool) -> list[str]:
+    """The models that lack one of these rows, or have it from fewer tasks."""
+    held = {name: {r.key: r.tasks for r in current_result(_card(name)).rows} for name in models}
+    lacking = {
+        name
+        for benchmark, names in planned(models, only, published)
+        for name in names
+        if held[name].get(benchmark.key, 0) < (tasks or benchmark.tasks)
+    }
+    return [name for name in models if name in lacking]
 
 
 def _card(model: str) -> Card:

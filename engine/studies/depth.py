@@ -1,7 +1,6 @@
 """Deeper networks with the same number of parameters."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from engine.recipes import recipe_for
 from engine.studies.base import SEEDS, Lab, Panel, Study, Trial, title_of
@@ -21,7 +20,7 @@ from engine.tasks.linear import SINUSOID
 
 PARAMETERS = 3000
 DEPTHS = (1, 2, 3, 4, 5)
-LEARNING_RATES = (0.003, 0.01)
+LEARNING_RATE = 0.005
 SERIES = {
     "one-step": (1, 1200),
     "three-steps": (3, 600),
@@ -46,14 +45,9 @@ def deepened(lab: Lab, series: str, depth: int, seed: int) -> Run:
         recipe = short_recipe(lab, "maml", seed, iterations, network=network, steps=steps)
     else:
         family, recipe = TOLD, oracle_recipe(lab, seed, iterations, widths(depth, 3))
-    candidates = [
-        trained(lab, recipe.with_training(learning_rate=rate), family) for rate in LEARNING_RATES
-    ]
-    errors = partial(scored, steps=steps)
-    validation = drawn(family, 10, lab.scaled(300), "validation")
-    best = min(candidates, key=lambda learner: float(errors(learner, validation).mean()))
-    test = drawn(family, 10, lab.scaled(TASKS))
-    return Run(points=(point("depth", series, depth, errors(best, test)),))
+    learner = trained(lab, recipe.with_training(learning_rate=LEARNING_RATE), family)
+    errors = scored(learner, drawn(family, 10, lab.scaled(TASKS)), steps)
+    return Run(points=(point("depth", series, depth, errors),))
 
 
 def trials() -> Iterator[Trial]:
@@ -95,9 +89,10 @@ STUDY = Study(
     name="depth",
     question="Does MAML need depth?",
     method="Every network has about 3,000 parameters and meets 1,000 ten-shot sine waves. MAML is "
-    "trained and tested with one inner step (1,200 iterations) or three (600). The oracle is told "
-    "each task's amplitude and phase (2,000). Each run picks one of two learning rates on "
-    "validation tasks, and there are three seeds. After Finn and Levine (2018), who use cubics.",
+    "trained and tested with one inner step, for 1,200 iterations. The oracle is told each task's "
+    "amplitude and phase, and trains for 2,000. All share one learning rate, and there are three "
+    "seeds. Training this short measures how readily a network learns, not only what it can "
+    "represent. After Finn and Levine (2018), who use cubics.",
     panels=(Panel(name="depth", title="The same parameters, more layers", x="Hidden layers"),),
     trials=trials,
     answer=answer,

@@ -98,6 +98,9 @@ def test_a_users_model_meets_the_usual_tasks_and_gets_a_row_and_a_time(home):
     train(recipe, device=CPU)
     assert planned([recipe.name])[0][0].family is FAMILIES["sinusoid"]
     assert bench(recipe.name, "--tasks", "4", "--only", "1-shot").exit_code == 0
+    again = (recipe.name, "--reuse", "--only", "1-shot", "--tasks")
+    assert "current" in bench(*again, "4").stdout
+    assert "mse" in bench(*again, "5").stdout
     assert bench(recipe.name, "--times", "--only", "1-shot").exit_code == 0
     card, key = store.cards()[recipe.name], "sinusoid, 1-shot"
     assert [row.key for row in results.current_result(card).rows] == [key]
