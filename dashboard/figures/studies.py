@@ -28,7 +28,8 @@ from engine.tasks import FAMILIES
 
 STYLES = {
     "oracle": (NEUTRAL, "dash"),
-    "one-step": (Series.of("maml").colour, "solid"),
+    "one-step": ("#56B4E9", "longdash"),
+    "three-steps": (Series.of("maml").colour, "solid"),
 }
 WAVES = (("#C0A010", "circle"), ("#B870F0", "square"), ("#2FA88A", "diamond"))
 LEVELS = (0.1, 0.3, 1)  # of mean squared error

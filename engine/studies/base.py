@@ -10,7 +10,7 @@ from engine.learners import learner_named
 from engine.studies.records import Findings, Run
 
 SEEDS = (0, 1, 2)
-TITLES = {"oracle": "Oracle", "one-step": "MAML, 1 step"}
+TITLES = {"oracle": "Oracle", "one-step": "MAML, 1 step", "three-steps": "MAML, 3 steps"}
 
 
 def title_of(series: str) -> str:

@@ -21,11 +21,11 @@ from engine.tasks.linear import SINUSOID
 PARAMETERS = 3000
 DEPTHS = (1, 2, 3, 4, 5)
 LEARNING_RATE = 0.005
-SERIES = {
+SERIES = {  # inner steps, iterations
     "one-step": (1, 1200),
     "three-steps": (3, 600),
     "oracle": (0, 2000),
-}  # inner steps, iterations
+}
 
 
 def widths(depth: int, inputs: int) -> tuple[int, ...]:
@@ -89,8 +89,8 @@ STUDY = Study(
     name="depth",
     question="Does MAML need depth?",
     method="Every network has about 3,000 parameters and meets 1,000 ten-shot sine waves. MAML is "
-    "trained and tested with one inner step, for 1,200 iterations. The oracle is told each task's "
-    "amplitude and phase, and trains for 2,000. All share one learning rate, and there are three "
+    "trained and tested with one inner step (1,200 iterations) or three (600). The oracle is told "
+    "each task's amplitude and phase (2,000). All share one learning rate, and there are three "
     "seeds. Training this short measures how readily a network learns, not only what it can "
     "represent. After Finn and Levine (2018), who use cubics.",
     panels=(Panel(name="depth", title="The same parameters, more layers", x="Hidden layers"),),
