@@ -45,8 +45,8 @@ def answer(findings: Findings) -> list[str]:
     lines, most = findings.lines("tasks"), SIZES[-1]
     enough = {name: reaching(line, 2 * line[most].mean) or most for name, line in lines.items()}
     verdict = (
-        f"MAML needs about {rounded(enough['maml'])} sine waves, and the Neural Process about "
-        f"{rounded(enough['np'])}, to come within twice their error with {most:,}."
+        f"MAML needs about {enough['maml']:.0f} sine waves, and the Neural Process about "
+        f"{enough['np']:.0f}, to come within twice their error with {most:,}."
     )
     sentences = [
         f"{title_of(name)}: {rounded(line[SIZES[0]])} with {SIZES[0]} tasks, {rounded(line[16])} "
