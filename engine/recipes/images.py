@@ -1,7 +1,8 @@
 """Recipes for Omniglot and miniImageNet.
 
 The papers' schedules would take days of CPU for each learner. So one Conv4 for each data set is
-trained as an ordinary classifier. That is the fine-tuning model, and every other starts from it.
+trained as an ordinary classifier. That is the fine-tuning model. ProtoNet starts from it, and the
+other meta-learners from ProtoNet.
 """
 
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from engine.tasks.episode import Shape
 
 GRADIENT_LEARNERS = ("maml", "fomaml", "metasgd", "anil")
 METRIC_LEARNERS = ("np", "matching", "siamese", "relation")
+FINE_TUNING = Tune(tasks=4, shape=Shape.fixed(2, 8))
 ORIGINS = {
     "finetune": "a Conv4-64 trained as an ordinary classifier",
     "protonet": "a Conv4-64 trained as an ordinary classifier and as a ProtoNet",
@@ -30,7 +32,6 @@ class Plan:
     gradient: Train
     metric: Train
     tuning: Tune
-    meta_start: str  # the model that the other meta-learners start from
     backbone_note: str
 
 
@@ -50,7 +51,6 @@ OMNIGLOT = Plan(
     gradient=_train(100, 2, Shape(ways=(20, 20), shots=(1, 2), queries=(3, 3)), 1e-4, chunk=1),
     metric=_train(150, 1, Shape.fixed(1, 1, ways=128), 2e-4),
     tuning=Tune(tasks=12, shape=Shape.fixed(1, 4, ways=20)),
-    meta_start="protonet",
     backbone_note="Conv4-64 trained as an ordinary classifier of the training characters, with "
     "their quarter turns and mirror images as classes, and with random distortions.",
 )
@@ -59,12 +59,11 @@ MINI_IMAGENET = Plan(
     family="mini-imagenet",
     network=ConvSettings(side=48, cells=3, output_gain=64),
     sharpness=12,
-    pretraining=_train(14_000, 1, Shape.fixed(1, 1, ways=32), 3e-3, weight_decay=0.05),
-    protonet=_train(300, 1, Shape(ways=(16, 16), shots=(1, 3), queries=(4, 4)), 2e-4),
-    gradient=_train(100, 1, Shape(ways=(8, 8), shots=(1, 3), queries=(6, 6)), 1e-4),
-    metric=_train(120, 1, Shape(ways=(16, 16), shots=(1, 3), queries=(4, 4)), 2e-4),
-    tuning=Tune(tasks=10, shape=Shape.fixed(2, 8)),
-    meta_start="finetune",
+    pretraining=_train(1700, 2, Shape.fixed(1, 1, ways=16), 4e-3, weight_decay=0.05),
+    protonet=_train(80, 1, Shape(ways=(16, 16), shots=(1, 3), queries=(4, 4)), 2e-4),
+    gradient=_train(20, 1, Shape(ways=(8, 8), shots=(1, 3), queries=(6, 6)), 1e-4),
+    metric=_train(60, 1, Shape(ways=(16, 16), shots=(1, 3), queries=(4, 4)), 2e-4),
+    tuning=Tune(tasks=6, shape=Shape.fixed(1, 5)),
     backbone_note="Conv4-64 trained as an ordinary classifier of the 64 training classes, with "
     "random crops, mirroring and colour changes. It shrinks photos to 48×48.",
 )
@@ -72,13 +71,14 @@ MINI_IMAGENET = Plan(
 
 def _recipes(plan: Plan) -> Iterator[Recipe]:
     metric = {"network": plan.network, "sharpness": plan.sharpness}
-    inner_loop = {"steps": 2, "test_steps": 3, "step_size": 0.003, "guarded": False}
-    gradient = {"network": plan.network, **inner_loop}
+    steps = {"steps": 2, "test_steps": 3}
+    # Unguarded, a head step large enough for 1 shot oscillates at 20 ways and 5 shots.
+    guarded = steps | {"network": plan.network.changed(output_gain=8), "step_size": 0.4}
     backbone = Recipe(
         family=plan.family,
         learner="finetune",
-        options=gradient,
-        stages=(plan.pretraining, plan.tuning),
+        options=guarded,
+        stages=(plan.pretraining, FINE_TUNING),
         note=f"{plan.backbone_note} Its step sizes are tuned on validation classes.",
     )
 
@@ -94,11 +94,12 @@ def _recipes(plan: Plan) -> Iterator[Recipe]:
     yield warm("nearest", "finetune", metric, plan.tuning)
     yield warm("protonet", "finetune", metric, plan.protonet)
     for learner in GRADIENT_LEARNERS:
-        yield warm(learner, plan.meta_start, gradient, plan.gradient)
+        yield warm(learner, "protonet", guarded, plan.gradient)
     reptile = plan.gradient.changed(iterations=40, learning_rate=2e-5)
-    yield warm("reptile", plan.meta_start, gradient, reptile, plan.tuning)
+    plain = steps | {"network": plan.network, "step_size": 0.003, "guarded": False}
+    yield warm("reptile", "protonet", plain, reptile, plan.tuning)
     for learner in METRIC_LEARNERS:
-        yield warm(learner, plan.meta_start, metric, plan.metric)
+        yield warm(learner, "protonet", metric, plan.metric)
 
 
 NO_CONV = Recipe(
@@ -116,4 +117,11 @@ NO_CONV = Recipe(
     "It is meta-trained from scratch.",
 )
 
-RECIPES = (*_recipes(OMNIGLOT), NO_CONV, *_recipes(MINI_IMAGENET))
+# No other learner's weights are shipped for miniImageNet.
+ON_PHOTOS = ("finetune", "nearest", "protonet", "maml", "np")
+
+RECIPES = (
+    *_recipes(OMNIGLOT),
+    NO_CONV,
+    *(recipe for recipe in _recipes(MINI_IMAGENET) if recipe.learner in ON_PHOTOS),
+)
