@@ -48,13 +48,13 @@ class TorchOpt(TorchPeer):
     def backward(self, tasks: Tasks) -> None:
         case, net = self.case, self.module
         sgd = torchopt.MetaSGD(net, lr=case.step_size)
-        states = [torchopt.extract_state_dict(part, by="reference") for part in (net, sgd)]
+        weights, history = torchopt.extract_state_dict(net), torchopt.extract_state_dict(sgd)
         for support_x, support_y, query_x, query_y in zip(*tasks, strict=True):
             for _ in range(case.steps):
                 sgd.step(case.loss(net(support_x), support_y))
             (case.loss(net(query_x), query_y) / len(tasks[0])).backward()
-            for part, state in zip((net, sgd), states, strict=True):
-                torchopt.recover_state_dict(part, state)
+            torchopt.recover_state_dict(net, weights)
+            torchopt.recover_state_dict(sgd, history)
 
 
 class Vmap(TorchPeer):

@@ -14,9 +14,9 @@ GAINS: dict[str, dict[str, float]] = {
     "gp-rbf": {"input_gain": 5.0, "output_gain": 1.0},
 }
 
-# Each gradient learner's best outer learning rate and first inner step size on sinusoid's validation
-# tasks, from the one grid of benchmarks/tuning.py. Step sizes are then learned or searched anew for
-# each family.
+# Each gradient learner's best outer learning rate and first inner step size on sinusoid's
+# validation tasks, from the one grid of benchmarks/tuning.py. Step sizes are then learned or
+# searched anew for each family.
 TUNED = {
     "maml": (0.01, 0.1),
     "fomaml": (0.01, 0.001),
@@ -29,9 +29,9 @@ ITERATIONS = {"sinusoid": 8000, "amplitude": 1500, "sine-line": 6000, "gp-rbf": 
 LATENTS = {"amplitude": 1, "gp-rbf": 32}  # one is enough for an amplitude, and can be a slider
 
 MAML_NOTE = (
-    "Unlike the paper's recipe, it trains with 5 inner steps on support sets of mixed sizes, learns "
-    "a step size for each layer, has SiLU units and 10 extra inputs that adapt like weights, and "
-    "shortens any step that would overshoot."
+    "Unlike the paper's recipe, it trains with 5 inner steps on support sets of mixed sizes, "
+    "learns a step size for each layer, has SiLU units and 10 extra inputs that adapt like "
+    "weights, and shortens any step that would overshoot."
 )
 RIVAL_NOTE = "It has the same network and guarded inner loop as MAML, and was tuned alike."
 

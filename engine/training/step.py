@@ -51,8 +51,8 @@ class MetaStep:
 
     def start(self) -> Optimiser:
         weights = torch.cat([p.detach().flatten() for p in self.trained.values()])
-        zeros = (torch.zeros_like(weights) for _ in range(2))
-        return Optimiser(weights, *zeros, weights.new_zeros(()), weights.new_zeros(()))
+        momentum, variance = torch.zeros_like(weights), torch.zeros_like(weights)
+        return Optimiser(weights, momentum, variance, weights.new_zeros(()), weights.new_zeros(()))
 
     def unpack(self, weights: Tensor) -> dict[str, Tensor]:
         pieces = weights.split([p.numel() for p in self.trained.values()])

@@ -16,7 +16,7 @@ Stepper = Callable[[Optimiser, Batch], Optimiser]
 
 # Compiling costs, and saves, a fixed time for each operation in a step. So the point where it
 # pays back is a number of iterations, whatever the size of a small network.
-PAYBACK_ITERATIONS = 15_000
+PAYBACK_ITERATIONS = 25_000
 
 
 def choose_mode(step: MetaStep, device: torch.device) -> Mode:
