@@ -74,7 +74,8 @@ def _processes(family: str) -> Iterator[Recipe]:
         train = Train(
             iterations=iterations,
             tasks=16,
-            shape=shape,
+            # On even sizes, ConvCNP meets too few single points to learn how unsure to be.
+            shape=shape.changed(favour_few=True) if learner == "convcnp" else shape,
             learning_rate=5e-3,
             clip=1.0,
             validations=0,

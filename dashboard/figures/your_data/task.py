@@ -79,7 +79,7 @@ def _in_own_terms(chart: Figure, task: Slice, across: InputAxis, panels: int) ->
     """Name the axes, and add the hidden rows after the traces that frames count."""
     hidden, layout = task.hidden, chart["layout"]
     marker = {"symbol": "circle-open", "color": NEUTRAL, "size": 7 if len(hidden) < 80 else 4}
-    rows = {"x": packed(hidden[:, 0] - across.origin), "y": packed(hidden[:, -1])}
+    rows: dict[str, Any] = {"x": packed(hidden[:, 0] - across.origin), "y": packed(hidden[:, -1])}
     rows |= {"mode": "markers", "marker": marker} | named("Hidden rows")
     chart["data"] += [rows | in_panel(i) | {"showlegend": i == 0} for i in range(panels)]
     for key in layout:

@@ -52,6 +52,8 @@ class KernelPosterior(MixturePredictor):
         lengths, length_prior = _grid(family.parameters[1], SHAPES)
         log_prior = length_prior[:, None] + scale_prior if log_prior is None else precise(log_prior)
         noises = [multiple * max(family.noise, NOISE_FLOOR) for multiple, _ in NOISES]
+        # Or a noise-free family would explain contradictory points by a towering curve.
+        noises[-1] = max(noises[-1], family.parameters[0].high / 6)
         self.shapes = lengths[:, None]
         self.scale = self.scales.repeat(len(NOISES))[:, None]
         self.noise = lengths.new_tensor(noises).repeat_interleave(SCALES)[:, None]
