@@ -1,5 +1,6 @@
 """What every page shares: the page list, the logo, the style sheet and the way failures read."""
 
+import gc
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
@@ -23,12 +24,26 @@ PAGES = {
     "train": "Train",
 }
 HOME = "curves"
+# The browser can parse Plotly while the server is still importing PyTorch.
+PLOTLY_EARLY = (
+    '<script class="fs-early">import(new URL("assets/chart.js", document.baseURI))</script>'
+)
 
 
 @cache
 def preload() -> Future:
     """Import PyTorch and the first page while the browser is still fetching Streamlit."""
-    return ThreadPoolExecutor(1).submit(import_module, f"dashboard.views.{HOME}")
+    return ThreadPoolExecutor(1).submit(_import_home)
+
+
+def _import_home() -> None:
+    # These imports make many lasting objects, which the collector would scan again and again.
+    gc.disable()
+    try:
+        import_module(f"dashboard.views.{HOME}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def view(module: str) -> ModuleType:
@@ -57,6 +72,7 @@ def main() -> None:
     )
     st.logo(WEB / "logo.svg", size="large")
     st.html(WEB / "shell.css")
+    st.html(PLOTLY_EARLY, unsafe_allow_javascript=True)
     tools = imported("dashboard.presenting.tools")
     tools.before_page()
     try:

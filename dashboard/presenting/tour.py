@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard import shell
-from dashboard.stops import STOPS
+from dashboard.stops import stops
 
 PLACE = "tour-place"
 
@@ -14,7 +14,7 @@ def place() -> int | None:
 
 def go(index: int) -> None:
     st.session_state[PLACE], st.session_state["tour-seen"] = index, True
-    st.switch_page(shell.page(STOPS[index].page), query_params=STOPS[index].link)
+    st.switch_page(shell.page(stops()[index].page), query_params=stops()[index].link)
 
 
 def leave() -> None:
@@ -25,9 +25,9 @@ def banner() -> None:
     index = place()
     if index is None:
         return
-    stop, last = STOPS[index], index == len(STOPS) - 1
+    stop, last = stops()[index], index == len(stops()) - 1
     with st.container(key="tour", horizontal=True, vertical_alignment="center", gap="small"):
-        count = f":gray[{index + 1}/{len(STOPS)}]"
+        count = f":gray[{index + 1}/{len(stops())}]"
         st.markdown(f"{count} **{stop.title}.** {stop.sentence} {stop.invitation}", width="stretch")
         with st.container(horizontal=True, width="content", gap="xsmall", wrap=False):
             if st.button("Back", key="tour-back", shortcut="Left", disabled=index == 0):
@@ -35,5 +35,5 @@ def banner() -> None:
             onward = "Finish" if last else "Next"
             on_click = leave if last else None
             if st.button(onward, "tour-next", type="primary", shortcut="Right", on_click=on_click):
-                go(min(index + 1, len(STOPS) - 1))
+                go(min(index + 1, len(stops()) - 1))
             st.button(":material/close:", "tour-leave", "Leave the tour", leave, type="tertiary")

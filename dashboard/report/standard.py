@@ -9,7 +9,7 @@ from dashboard.figures.leaderboard.board import Shelf
 from dashboard.figures.series import Series
 from dashboard.report import Section, Table, render, scenes
 from dashboard.scene import Scene
-from dashboard.stops import STOPS
+from dashboard.stops import stops
 from engine import store
 from engine.model import Model
 from engine.studies import STUDIES
@@ -30,7 +30,7 @@ def standard() -> bytes:
 
 
 def _scenes() -> Iterator[Section]:
-    for stop in STOPS:
+    for stop in stops():
         if stop.page == "curves":
             scene = Scene.from_link(stop.link)
             models = {Series.of(n): Model.load(scene.model_name(n)) for n in scene.learners}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy  # loads a submodule on first use, which keeps it off the way to the first chart
 
 from engine.card import Card
 from engine.evaluation.benchmarks import BLOCK
@@ -111,7 +111,7 @@ def difference(entry: Entry, other: Entry, metric: str, steps: int | None) -> Di
     if count < 2 or not np.isfinite(np.r_[own[:count], others[:count]]).all():
         return None
     gaps = own[:count] - others[:count]
-    margin = stdtrit(count - 1, 0.975) * gaps.std(ddof=1) / math.sqrt(count)
+    margin = scipy.special.stdtrit(count - 1, 0.975) * gaps.std(ddof=1) / math.sqrt(count)
     return Difference(float(gaps.mean()), float(margin))
 
 

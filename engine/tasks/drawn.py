@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # loads a submodule on first use, which keeps it off the way to the first chart
 from numpy.typing import ArrayLike
-from scipy.interpolate import PchipInterpolator
 
 from engine.errors import FewsightError
 from engine.tasks.curves import sample_points
@@ -20,7 +20,7 @@ class DrawnCurve:
 
     def curve(self, x: ArrayLike) -> np.ndarray:
         """NaN beyond the ends of the drawing, where nothing is known."""
-        return PchipInterpolator(*self.knots.T, extrapolate=False)(x)
+        return scipy.interpolate.PchipInterpolator(*self.knots.T, extrapolate=False)(x)
 
     def points(self, shots: int, noise: float) -> tuple[np.ndarray, np.ndarray]:
         x_range = self.knots[0, 0], self.knots[-1, 0]

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from dashboard.cli import app
-from dashboard.stops import STOPS
+from dashboard.stops import stops
 from engine.studies import STUDIES
 
 MARKUP = '<img src=x onerror="window.ran=1"></script><b>{{ 7 * 7 }}</b>'
@@ -38,14 +38,14 @@ def test_the_arrow_keys_walk_the_whole_tour(page):
     page.get_by_role("button", name="Take the tour").click()
     banner = page.locator(".st-key-tour")
     marks = {"curves": ".fs-curves", "classify": ".fs-sketch", "leaderboard": ".fs-figure"}
-    for key, stop in [("", STOPS[0]), *(("ArrowRight", stop) for stop in STOPS[1:])]:
+    for key, stop in [("", stops()[0]), *(("ArrowRight", stop) for stop in stops()[1:])]:
         if key:
             page.keyboard.press(key)
         expect(banner).to_contain_text(f"{stop.title}.", timeout=PATIENCE)
         expect(page.locator(marks.get(stop.page, ".fs-figure")).first).to_be_visible()
         expect(page.get_by_test_id("stAlert")).to_have_count(0)
     page.keyboard.press("ArrowLeft")
-    expect(banner).to_contain_text(STOPS[-2].title)
+    expect(banner).to_contain_text(stops()[-2].title)
     page.locator(".st-key-tour-leave button:visible").click()
     expect(banner).to_have_count(0)
 

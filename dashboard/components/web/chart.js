@@ -30,8 +30,21 @@ export class Chart {
     const { data, layout } = this.shown();
     // Handles are drawn by the point editor, which must not wait for the server.
     const painted = data.filter((trace) => !trace.meta?.handles);
-    this.drawn = Plotly.react(this.element, painted, layout, this.config);
+    const look = JSON.stringify([layout, painted.map(({ x, y, ...style }) => style)]);
+    if (look === this.look && this.config.staticPlot && painted.every(isScatter)) this.move(painted);
+    else this.drawn = Plotly.react(this.element, painted, layout, this.config);
+    this.look = look;
     this.element.dispatchEvent(new CustomEvent("painted", { bubbles: true }));
+  }
+
+  /** Only the numbers changed, as in a drag, so the axes and labels need no redrawing. */
+  move(traces) {
+    traces.forEach(({ x, y }, index) => Object.assign(this.element.data[index], { x, y }));
+    const timing = { transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+    // The frame names the traces but holds no data, so one that waits can never be stale.
+    const frame = { data: traces.map(() => ({})) };
+    const moved = Plotly.animate(this.element, frame, { ...timing, mode: "next" });
+    this.drawn = moved.catch(() => {}); // rejected when a newer frame overtakes it
   }
 
   /** Fade every legend group but `group`; null restores them. */
@@ -90,6 +103,10 @@ export class Chart {
     // Plotly finishes a drawing a moment later, and throws if the chart has gone by then.
     Promise.resolve(this.drawn).then(() => Plotly.purge(this.element));
   }
+}
+
+function isScatter({ type = "scatter" }) {
+  return type === "scatter";
 }
 
 /** A copy with its type, and the margins that hold it, `zoom` times as large. */

@@ -12,6 +12,7 @@ import { Scrubber } from "./scrubber.js";
 import { swatch } from "./swatch.js";
 
 const REST_MS = 220;
+const READING_MS = 250;
 
 export default class Curves {
   constructor(root, channel) {
@@ -162,6 +163,16 @@ export default class Curves {
     const { headline, scores } = readings[frame];
     this.chart.draw(figure, frame);
     if (errors) this.errors.draw(errors, frame);
+    // Laying out text on every frame would slow a drag, and nobody can read that fast.
+    const wait = this.editor.gesture ? this.written + READING_MS - performance.now() : 0;
+    clearTimeout(this.writing);
+    const write = () => this.write(headline, learners, scores);
+    if (wait > 0) this.writing = setTimeout(write, wait);
+    else write();
+  }
+
+  write(headline, learners, scores) {
+    this.written = performance.now();
     this.headline.textContent = headline;
     this.chart.element.setAttribute("aria-label", headline);
     this.scores.replaceChildren(...learners.map((learner, i) => scoreRow(learner, scores[i])));
@@ -185,6 +196,7 @@ export default class Curves {
 
   destroy() {
     clearTimeout(this.resting);
+    clearTimeout(this.writing);
     this.preview.cancel();
     this.scrubber.stop();
     this.chart.destroy();

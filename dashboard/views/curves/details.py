@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.figures.picture import Models
 from dashboard.scene import Scene
 from dashboard.text import plain
-from dashboard.views.curves import table, uncertainty
+from dashboard.views.curves import uncertainty
 
 
 def show(scene: Scene, models: Models) -> None:
@@ -14,13 +14,19 @@ def show(scene: Scene, models: Models) -> None:
         "Where to measure": uncertainty.measuring,
         "Do the bands hold?": uncertainty.reliability_diagrams,
         "The latent z": uncertainty.latent,
-        "Table of points": table.show,
+        "Table of points": _table,
     }
     tabs = st.tabs(list(views), key="curves-tab", on_change="rerun")
     for tab, view in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
                 view(scene, models)
+
+
+def _table(scene: Scene, models: Models) -> None:
+    from dashboard.views.curves import table  # it brings pandas, which the first view can spare
+
+    table.show(scene, models)
 
 
 def _learners(scene: Scene, models: Models) -> None:

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+import scipy  # loads a submodule on first use, which keeps it off the way to the first chart
 import torch
-from scipy.optimize import minimize_scalar
 from torch import Tensor
 
 from engine.distributions import NOISE_FLOOR
@@ -86,7 +86,9 @@ class FittedGP(OnePassLearner):
             return _most_likely_prior(posterior.evidence(math.exp(log_noise)).flatten(1))
 
         bounds = math.log(NOISE_FLOOR), math.log(max(self.height / 4, 2 * NOISE_FLOOR))
-        best = minimize_scalar(lambda v: -fit(v)[0], bounds=bounds, options={"xatol": 0.01}).x
+        best = scipy.optimize.minimize_scalar(
+            lambda v: -fit(v)[0], bounds=bounds, options={"xatol": 0.01}
+        ).x
         self.noise.fill_(math.exp(best))
         self.log_prior.copy_(fit(best)[1].view_as(self.log_prior))
 
