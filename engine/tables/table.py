@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from engine.tables import cells as parse
 from engine.tables.conventions import Conventions, Decimal
 from engine.tables.grids import HEAD, MOST_BYTES, Grid, folded, grids
 
-Source = str | PathLike[str] | bytes | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | bytes | pd.DataFrame
 Content = Literal["number", "date", "text"]
 
 _log = logging.getLogger(__name__)

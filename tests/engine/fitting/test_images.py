@@ -10,7 +10,7 @@ from engine.data import invented_alphabets
 from engine.errors import FewsightError
 from engine.fitting import album
 from engine.fitting.album import Album
-from engine.fitting.images import compare
+from engine.fitting.images import SHIPPED_LEARNERS, compare
 from engine.networks import dino
 
 DRAWINGS = invented_alphabets(alphabets=1, characters=4, examples=5).images[..., 0]
@@ -69,6 +69,19 @@ def test_a_folder_inside_another_does_not_take_away_its_labels():
     names = ("cat/1.png", "cat/old/2.png", "dog/3.png", "unlabelled/monday/4.png", "5.png")
     photos = Album.unzipped(zipped({f"pets/{name}": b"" for name in names})).photos
     assert [photo.label for photo in photos] == [None, None, "cat", "dog", "old"]
+
+
+def test_the_shipped_photo_networks_tell_colours_apart():
+    def photo(channel, seed):
+        pixels = np.random.default_rng([channel, seed]).integers(0, 60, (90, 120, 3), np.uint8)
+        pixels[..., channel] += 180
+        Image.fromarray(pixels).save(content := io.BytesIO(), "JPEG")
+        return content.getvalue()
+
+    files = {f"{name}/{i}.jpg": photo(c, i) for c, name in enumerate("rg") for i in range(2)}
+    models = [engine.load(f"mini-imagenet/{name}") for name in SHIPPED_LEARNERS]
+    result = compare(Album.unzipped(zipped(files | {"new.jpg": photo(1, 9)})), models)
+    assert [result.predictions(c)["label"].item() for c, _ in result.ranking] == ["g"] * len(models)
 
 
 def test_one_usable_class_is_too_few():
