@@ -25,6 +25,9 @@ def joined(device: torch.device) -> Iterator[torch.device]:
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield device
+        # Gloo's threads free the last message's tensors a moment later, and abort the process if
+        # Python is already shutting down. A barrier carries none, and waits for earlier work.
+        distributed.barrier()
     finally:
         distributed.destroy_process_group()
 
