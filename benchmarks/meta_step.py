@@ -10,7 +10,7 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, count, islice
 from typing import Annotated, Any
 
@@ -67,8 +67,10 @@ def _sines(hidden: tuple[int, ...], steps: int) -> Recipe:
 
 
 def _conv(ways: int, tasks: int, steps: int, chunk: int) -> Recipe:
-    network, shape = {"kind": "conv4", "output_gain": 1.0}, Shape.fixed(1, 1, ways)
-    return _recipe("omniglot", network, steps, 0.1, tasks=tasks, shape=shape, chunk=chunk)
+    """The head is random, so that every inner step moves every layer."""
+    network = {"kind": "conv", "ways": ways, "readout": "mean", "output_gain": 1.0}
+    shape = Shape.fixed(1, 1, ways)
+    return _recipe("omniglot", network, steps, 0.01, tasks=tasks, shape=shape, chunk=chunk)
 
 
 # Meta-batches and inner steps are the MAML paper's.
@@ -88,8 +90,7 @@ class Fewsight:
         learner, stage = recipe.build().to(device), recipe.stages[0]
         assert isinstance(learner, MAML) and isinstance(stage, Train)
         if recipe.family == OMNIGLOT.name:
-            plain = replace(OMNIGLOT, augment=lambda images, generator: images)
-            learner.family = InventedFamily(**vars(plain))
+            learner.family = InventedFamily(**vars(OMNIGLOT.unaugmented()))
         for name, parameter in learner.named_parameters():
             parameter.requires_grad_(name.startswith("network.initial") and parameter.requires_grad)
         self.learner, self.step = learner, MetaStep(learner, stage)
@@ -114,8 +115,7 @@ class Fewsight:
 
 
 def disagreement(ours: list[Tensor], theirs: list[Tensor]) -> float:
-    # A peer's classifier has a last parameter more: the head, which Fewsight keeps at zero.
-    a, b = (torch.cat([t.flatten().cpu() for t in side[: len(ours)]]) for side in (ours, theirs))
+    a, b = (torch.cat([t.flatten().cpu() for t in side]) for side in (ours, theirs))
     return float((a - b).norm() / b.norm())
 
 

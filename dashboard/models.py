@@ -1,6 +1,7 @@
 """Loaded models, shared by every page and viewer."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +13,8 @@ from engine import store
 from engine.card import Card
 from engine.errors import FewsightError
 from engine.model import Model
+from engine.recipes.schema import Track
+from engine.recipes.versions import PRETRAINED
 
 FRESH_SECONDS = 5
 
@@ -33,6 +36,21 @@ class _Stored(Model):
 def cards() -> dict[str, Card]:
     """Every model's card by name. A model that finishes training appears within seconds."""
     return _cards(time.monotonic() // FRESH_SECONDS)
+
+
+def names(family: str, track: Track | None = None) -> list[str]:
+    """List a family's models or, given a `track`, those of them that are on it."""
+    own = ((name, card) for name, card in cards().items() if name.startswith(f"{family}/"))
+    return [name for name, card in own if track in (None, card.recipe.track)]
+
+
+def on_track(family: str, learners: Iterable[str], track: Track | None) -> list[str]:
+    """Name the shipped model of each of these learners that has one on the track."""
+    offered = names(family, track)
+    wanted = (
+        f"{family}/{learner}{variant}" for learner in learners for variant in ("", PRETRAINED)
+    )
+    return [name for name in wanted if name in offered]
 
 
 def refresh() -> None:

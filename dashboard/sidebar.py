@@ -15,15 +15,18 @@ from dashboard.tags import colour_tags
 from dashboard.text import plain
 from engine.errors import FewsightError
 from engine.model import Model
+from engine.recipes.schema import Track
 
 Models = dict[Series, Model]
 
 MOST_SEED = 2**31 - 1
 
 
-def choose_learners(key: str, family: str, usual: Sequence[str], most: int) -> Models:
+def choose_learners(
+    key: str, family: str, usual: Sequence[str], most: int, track: Track | None = None
+) -> Models:
     """The viewer's choice of the family's models. A damaged one does not take the others along."""
-    offered = picker.in_order(name for name in models.cards() if name.startswith(f"{family}/"))
+    offered = picker.in_order(models.names(family, track))
     wanted = [name for name in st.session_state.get(key, usual) if name in offered][:most]
     # At first it is only a default, which gives way to what a browser kept through a restart.
     if known := key in st.session_state:

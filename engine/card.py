@@ -53,6 +53,12 @@ class Card(Versioned):
         return self.recipe.name
 
     @property
+    def cost(self) -> float:
+        """The seconds that budgets count: a processor's where it did the work, else the clock's."""
+        known = self.processor_seconds is not None and "CPU" in self.hardware
+        return (known and self.processor_seconds) or self.training_seconds
+
+    @property
     def digest(self) -> str:
         """Changes whenever the model's answers could."""
         return "-".join([self.key[:16], *(Path(file).stem for file in self.weights)])

@@ -20,6 +20,7 @@ from engine.card import CARD, Card
 from engine.errors import FewsightError
 from engine.files import discard_partials, locked, write_atomically, writing
 from engine.paths import SHIPPED, home
+from engine.recipes.versions import upgraded_weights
 from engine.versioned import NewerFormat
 
 State = dict[str, Tensor]
@@ -82,7 +83,7 @@ def _tensors(folder: Path, file: str) -> State:
         content = path.read_bytes()
         if _file_name(content) != path.name:
             raise FewsightError(f"{path} is damaged: its content does not match its checksum.")
-        return safetensors.torch.load(content)
+        return upgraded_weights(safetensors.torch.load(content))
     except (OSError, SafetensorError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise FewsightError(f"Could not read the weights in {path}: {reason}.") from error
@@ -160,6 +161,13 @@ def write(
         finally:
             _tidy(folder)
     return card
+
+
+def relabel(folder: Path, card: Card) -> None:
+    """Replace a model's card alone. Its weights keep their names, so its results stay current."""
+    with locked(folder / LOCK), writing(folder):
+        if Card.read(folder / CARD).digest == card.digest:  # else another writer came between
+            write_atomically(folder / CARD, card.encoded())
 
 
 def delete(name: str) -> None:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from engine.learners.gradient.maml import MAML
-from engine.networks.conv import BLOCKS, EPSILON, Conv4
+from engine.networks.conv import BLOCKS, Conv4
 from engine.networks.mlp import MLP
 from engine.tasks.episode import Episodes
 
@@ -34,26 +34,13 @@ class Case:
     batches: list[Tasks]  # drawn beforehand: only Fewsight's time includes sampling
 
 
-class Rescale(nn.Module):
-    """Normalisation by stored statistics that are still at their start, and a bias."""
-
+class Bias(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.bias = nn.Parameter(torch.zeros(channels))
 
     def forward(self, x: Tensor) -> Tensor:
-        return x * (1 + EPSILON) ** -0.5 + self.bias[:, None, None]
-
-
-class Unit(nn.Module):
-    """Features of one length. At √ways, the head moves as Fewsight's does under one step size."""
-
-    def __init__(self, length: float) -> None:
-        super().__init__()
-        self.length = length
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.length * functional.normalize(x.permute(0, 2, 3, 1).flatten(1), dim=-1)
+        return x + self.bias[:, None, None]
 
 
 def as_parameters(weights: dict[str, Tensor]) -> list[Tensor]:
@@ -76,17 +63,14 @@ def mirror(learner: MAML, batches: list[Episodes]) -> Case:
         loss, step_size = functional.mse_loss, learner.options.step_size
     else:
         assert isinstance(network, Conv4)
-        for block, window in zip(BLOCKS, network.windows, strict=True):
+        for index, (block, window) in enumerate(zip(BLOCKS, network.windows, strict=True)):
             outputs, _, _, inputs = start[f"{block}_weight"].shape
-            convolution = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
-            layers += [
-                convolution,
-                nn.MaxPool2d(window, ceil_mode=True),
-                Rescale(outputs),
-                nn.ReLU(),
-            ]
+            stride = 2 if index < network.settings.strided else 1
+            layers.append(nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False))
+            layers += [nn.MaxPool2d(window)] * (window > 1)
+            layers += [nn.GroupNorm(1, outputs, affine=False), Bias(outputs), nn.ReLU()]
         ways = start["head_weight"].shape[1]
-        layers[-1:] = [Unit(ways**0.5), nn.Linear(network.width, ways, bias=False)]
+        layers += [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(network.width, ways)]
         tasks = [
             (*_images(e.support.x, e.support.y), *_images(e.query.x, e.query.y)) for e in batches
         ]

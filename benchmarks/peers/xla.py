@@ -11,7 +11,7 @@ from jax.example_libraries.optimizers import adam
 from torch import Tensor
 
 from benchmarks.peers.case import LEARNING_RATE, Case
-from engine.networks.conv import EPSILON
+from engine.networks.normalisation import EPSILON
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # PyTorch shares the GPU
 jax.config.update("jax_default_matmul_precision", "highest")
@@ -24,20 +24,18 @@ def _perceptron_loss(weights: list[Any], x: Any, y: Any) -> Any:
 
 
 def _conv_loss(weights: list[Any], x: Any, y: Any) -> Any:
+    """Follow the layout of `case.mirror`: a stride, then three poolings."""
     x = x.transpose(0, 2, 3, 1)
-    for index in range(0, len(weights) - 1, 2):
+    for block, window in enumerate((1, 2, 2, 3)):
+        stride, layout = (1, 1) if block else (2, 2), ("NHWC", "OIHW", "NHWC")
         x = jax.lax.conv_general_dilated(
-            jax.nn.relu(x) if index else x,
-            weights[index],
-            (1, 1),
-            "SAME",
-            dimension_numbers=("NHWC", "OIHW", "NHWC"),
+            x, weights[2 * block], stride, ((1, 1), (1, 1)), dimension_numbers=layout
         )
-        x = jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "SAME")
-        x = x * (1 + EPSILON) ** -0.5 + weights[index + 1]
-    x = x.reshape(len(x), -1)
-    length = len(weights[-1]) ** 0.5  # as in `case.Unit`
-    logits = length * x / jnp.linalg.norm(x, axis=1, keepdims=True) @ weights[-1].T
+        size = (1, window, window, 1)
+        x = jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, size, size, "VALID")
+        x = jax.nn.standardize(x, axis=(1, 2, 3), epsilon=EPSILON)
+        x = jax.nn.relu(x + weights[2 * block + 1])
+    logits = x.mean((1, 2)) @ weights[-2].T + weights[-1]
     return -jnp.take_along_axis(jax.nn.log_softmax(logits), y[:, None], 1).mean()
 
 

@@ -71,7 +71,10 @@ def step_sizes(found: dict[Series, dict[str, np.ndarray]]) -> Figure:
     scale = {"zmin": math.log10(low), "zmax": math.log10(high)}
     panels = {}
     for series, values in logs.items():
-        steps, names = np.arange(1, values.shape[1] + 1), [_named(name) for name in found[series]]
+        steps, names = (
+            np.arange(1, values.shape[1] + 1),
+            [layer_name(name) for name in found[series]],
+        )
         heat = _heat(series, values, steps, names, "%{y}, step %{x}: %{text}") | scale
         text = [
             [f"{10**value:.2g}" if np.isfinite(value) else "" for value in row] for row in values
@@ -89,7 +92,7 @@ def shaded_range(found: dict[Series, dict[str, np.ndarray]]) -> tuple[float, flo
     return float(np.clip(min(sizes, default=0), high / 10**DECADES, high / 10)), high
 
 
-def _named(weights: str) -> str:
+def layer_name(weights: str) -> str:
     """`layer0_weight` as "Layer 1 weights"."""
     name = re.sub(r"\d+", lambda number: f" {int(number[0]) + 1}", weights)
     name = name.replace("_weight", " weights").replace("_bias", " biases")

@@ -30,6 +30,8 @@ def grouped() -> dict[str, list[About]]:
 def title(about: About) -> str:
     if LEARNERS[about.name].about is about:
         return about.title
+    if LEARNERS[about.name].about.kinds == about.kinds:
+        return f"{about.title}, for continuous actions"
     return f"{about.title}, for {'control' if 'control' in about.kinds else 'classes'}"
 
 

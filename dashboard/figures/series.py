@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from engine.learners import learner_named
 from engine.learners.base import About
+from engine.recipes.versions import PRETRAINED
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Series:
     @property
     def name(self) -> str:
         return f"{self.about.name}@{self.variant}" if self.variant else self.about.name
+
+    @property
+    def method(self) -> str:
+        """Its name on any track, for finding the learner that it stands for."""
+        return self.name.removesuffix(PRETRAINED)
 
     @property
     def title(self) -> str:

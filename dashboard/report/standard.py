@@ -39,13 +39,14 @@ def _scenes() -> Iterator[Section]:
 
 
 def _standings() -> Iterator[Section]:
-    """The headline benchmark of each family that has models of its own."""
+    """The headline benchmark of each family that has models of its own, on each track."""
     cards = store.cards()
     for family in FAMILIES.values():
         if not family.trained_on:
-            shelf = Shelf.of(family, cards)
-            board = shelf.board(shelf.benchmarks[0])
-            yield from sections.standings(board) if board.standings else ()
+            first = Shelf.of(family, cards)
+            for shelf in (first, *(Shelf.of(family, cards, track) for track in first.tracks[1:])):
+                board = shelf.board(shelf.benchmarks[0])
+                yield from sections.standings(board) if board.standings else ()
 
 
 def _methods() -> Section:

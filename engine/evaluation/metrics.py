@@ -30,6 +30,7 @@ METRICS = {
     "accuracy": Metric("Accuracy", "higher"),
     "return": Metric("Return", "higher"),
     "right_way": Metric("Right way after one update", "higher"),
+    "upright": Metric("Rollouts that stay upright", "higher"),
     "log_likelihood": Metric("Log-likelihood", "higher"),
     "crps": Metric("CRPS", "lower"),
     "coverage": Metric("95% coverage", "nominal"),

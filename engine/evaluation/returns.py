@@ -22,6 +22,9 @@ def agent_scores(
         attempts = list(agent.attempts(chunk, steps))
         *earlier, last = (rollouts.returns() for rollouts in attempts)
         scores = {"return": last}
+        if isinstance(family, Locomotion):
+            upright = torch.cat([family.upright(rollouts.states) for rollouts in attempts], 1)
+            scores["upright"] = upright.mean(1, dtype=last.dtype)
         if isinstance(family, Locomotion) and family.directed:
             speeds = family.speed(attempts[min(1, len(earlier))].states).mean(1)
             scores["right_way"] = (speeds * chunk.task[:, 0] > 0).to(last)

@@ -10,6 +10,7 @@ from engine.learners.control.counting import UCB, Greedy, Thompson
 from engine.learners.control.finetune import FineTunedPolicy, RandomPolicy
 from engine.learners.control.maml import PolicyMAML
 from engine.learners.control.oracle import Oracle
+from engine.learners.control.recurrent import RecurrentPolicy
 from engine.learners.control.rl2 import RL2
 from engine.learners.gradient.anil import ANIL
 from engine.learners.gradient.base import FirstOrderMAML
@@ -27,6 +28,7 @@ from engine.learners.gradient.policy import PolicyOptimiser
 from engine.learners.gradient.reptile import Reptile
 from engine.learners.gradient.taml import TAML
 from engine.learners.memory.mann import MANN
+from engine.learners.memory.metanet import MetaNet
 from engine.learners.memory.rare import MemoryModule
 from engine.learners.memory.snail import SNAIL, SNAILClassifier
 from engine.learners.metric.matching import MatchingNetwork
@@ -73,6 +75,7 @@ LEARNERS: dict[str, type[Learner]] = {
         Statistician,
         SNAIL,
         MANN,
+        MetaNet,
         MemoryModule,
         Hypernetwork,
         RL2,
@@ -99,6 +102,7 @@ COUNTERPARTS: tuple[type[Learner], ...] = (
     PolicyMAML,
     FineTunedPolicy,
     RandomPolicy,
+    RecurrentPolicy,
 )
 
 

@@ -116,8 +116,9 @@ class Learner(nn.Module, ABC):
 
     @property
     def most_ways(self) -> int | None:
-        """A learner that tells classes apart by position has an option `ways`: how many."""
-        return getattr(self.options, "ways", None)
+        """A learner or network that tells classes apart by position has an option `ways`."""
+        network = getattr(self.options, "network", None)
+        return getattr(self.options, "ways", None) or getattr(network, "ways", None)
 
     def check_ways(self, ways: int) -> None:
         if self.most_ways and ways > self.most_ways:

@@ -22,6 +22,8 @@ class Network(nn.Module, ABC):
     initial: nn.ParameterDict
     width: int  # of the features
     blank_head = False  # true if the head always starts at zero
+    ways: int | None = None  # the most classes, if each has a starting column of its own
+    reads_support = False  # true if it normalises by the support set's statistics
 
     def start(self, support: Examples) -> Weights:
         """The weights before adapting: one view of the starting point for each task.
@@ -29,21 +31,24 @@ class Network(nn.Module, ABC):
         A head of one column is repeated for every class, so any number of ways start out alike.
         """
         tasks, outputs = len(support.x), support.y.shape[-1]
-        return {
-            name: value.expand(tasks, *value.shape[:-1], outputs if is_head(name) else -1)
-            for name, value in self.initial.items()
-        }
+
+        def view(name: str, value: Tensor) -> Tensor:
+            if is_head(name):
+                return value[..., :outputs].expand(tasks, *value.shape[:-1], outputs)
+            return value.expand(tasks, *value.shape)
+
+        return {name: view(name, value) for name, value in self.initial.items()}
 
     @abstractmethod
-    def features(self, weights: Weights, x: Tensor) -> Tensor:
+    def features(self, weights: Weights, x: Tensor, support: Examples | None = None) -> Tensor:
         """The last hidden layer at x [tasks, examples, ...]: [tasks, examples, width]."""
 
     @abstractmethod
     def head(self, weights: Weights, features: Tensor) -> Tensor:
         """The outputs, from the weights whose names begin with "head"."""
 
-    def forward(self, weights: Weights, x: Tensor) -> Tensor:
-        return self.head(weights, self.features(weights, x))
+    def forward(self, weights: Weights, x: Tensor, support: Examples | None = None) -> Tensor:
+        return self.head(weights, self.features(weights, x, support))
 
     def embed(self, x: Tensor, *, pretraining: bool = False) -> Tensor:
         """The features before any adapting. All tasks share those weights, so they go as one."""

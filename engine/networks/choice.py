@@ -10,8 +10,11 @@ from engine.errors import FewsightError
 from engine.networks.base import Network
 from engine.networks.conv import Conv4, ConvSettings
 from engine.networks.mlp import MLP, MLPSettings
+from engine.networks.stored import StoredConv4, StoredConvSettings
 from engine.tasks.classes import ClassFamily
 from engine.tasks.family import Family
+
+PHOTO_CONV = ConvSettings(channels=(32, 64, 128, 128), patch=2, cells=2)
 
 
 def _mlp_unless_named(values: Any) -> Any:
@@ -19,12 +22,16 @@ def _mlp_unless_named(values: Any) -> Any:
 
 
 NetworkSettings = Annotated[
-    MLPSettings | ConvSettings, Field(discriminator="kind"), BeforeValidator(_mlp_unless_named)
+    MLPSettings | ConvSettings | StoredConvSettings,
+    Field(discriminator="kind"),
+    BeforeValidator(_mlp_unless_named),
 ]
 
 
 def network_defaults(family: Family) -> dict[str, Any]:
-    return {"network": ConvSettings()} if family.kind == "image" else {}
+    if family.kind != "image":
+        return {}
+    return {"network": PHOTO_CONV if family.input_shape[0] > 32 else ConvSettings()}
 
 
 def build_network(settings: NetworkSettings, family: Family, generator: torch.Generator) -> Network:
@@ -34,4 +41,6 @@ def build_network(settings: NetworkSettings, family: Family, generator: torch.Ge
         return MLP(settings, math.prod(family.input_shape), outputs or 1, generator)
     if family.kind != "image":
         raise FewsightError(f"Conv4 takes images, and {family.name} has none.")
+    if isinstance(settings, StoredConvSettings):
+        return StoredConv4(settings, family.input_shape, generator)
     return Conv4(settings, family.input_shape, generator)

@@ -61,7 +61,7 @@ class ExternalMemory(nn.Module):
         wired = given[3].clone()
         for weights in (given, recurrent, biases):
             weights.mul_(0.05)
-        biases[:3] += biases.new_tensor([[2], [-3], [2]])  # admit, keep, show
+        biases[:3] += biases.new_tensor([[2], [-3], [2]])  # the input, forget and output gates
         given[3, now, :inputs] = wired[now, :inputs]
         given[3, later, inputs : inputs + labels] = wired[later, inputs : inputs + labels]
         recurrent[3, later, now] = 1.5 * torch.eye(half)
@@ -90,7 +90,7 @@ class ExternalMemory(nn.Module):
         )
         least = state.usage.topk(self.heads, largest=False).indices
         spare = torch.zeros_like(state.reading).scatter(2, least[..., None], 1)
-        writing = spare.lerp(state.reading, self.gate(carry.hidden).sigmoid()[..., None])
+        writing = spare + self.gate(carry.hidden).sigmoid()[..., None] * (state.reading - spare)
         contents = torch.cat([contents, tag[:, None].expand(-1, self.heads, -1)], 2)
         memory = (state.memory * (1 - spare.sum(1))[..., None]).baddbmm(writing.mT, contents)
         stored = memory[..., : self.width]

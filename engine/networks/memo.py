@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from engine.networks.base import Network, Weights, is_head
+from engine.tasks.episode import Examples
 
 BATCH = 32  # images at a time, so that their feature maps stay in the cache
 
@@ -17,13 +18,13 @@ class Remembering(Network):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network, self.initial = network, network.initial
-        self.width, self.blank_head = network.width, network.blank_head
+        self.width, self.blank_head, self.ways = network.width, network.blank_head, network.ways
         self.seen: dict[int, Tensor] = {}
 
     def head(self, weights: Weights, features: Tensor) -> Tensor:
         return self.network.head(weights, features)
 
-    def features(self, weights: Weights, x: Tensor) -> Tensor:
+    def features(self, weights: Weights, x: Tensor, support: Examples | None = None) -> Tensor:
         if not self._unadapted(weights):
             return self.network.features(weights, x)
         images = x.flatten(0, 1)
@@ -47,5 +48,5 @@ class Remembering(Network):
 def remember(learner: torch.nn.Module) -> None:
     """Make a learner's network remember, in place. Nothing else may be using that learner."""
     network = getattr(learner, "network", None)
-    if isinstance(network, Network):
+    if isinstance(network, Network) and not network.reads_support:
         learner.network = Remembering(network)

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from engine.networks.base import Network, Weights, affine, dense
 from engine.settings import Settings, unset
+from engine.tasks.episode import Examples
 
 
 class MLPSettings(Settings):
@@ -52,7 +53,7 @@ class MLP(Network):
         if settings.context:
             self.initial["context"] = torch.zeros(1, settings.context)
 
-    def features(self, weights: Weights, x: Tensor) -> Tensor:
+    def features(self, weights: Weights, x: Tensor, support: Examples | None = None) -> Tensor:
         return self.layer_inputs(weights, x)["head"]
 
     def layer_inputs(self, weights: Weights, x: Tensor) -> dict[str, Tensor]:

@@ -1,7 +1,8 @@
-"""Max-pooling, a shift and a ReLU as one operation, with a lean second derivative.
+"""Max-pooling, and a bias with a ReLU, each with a lean second derivative.
 
-Once it is known which numbers pass, the operation is linear. PyTorch's own operators still send a
-full-sized tensor of zeros back through each of its parts; detaching what they read stops that.
+Once it is known which numbers pass, both are linear. PyTorch's own operators still send a
+full-sized tensor of zeros back through each of them; detaching what they read stops that.
+Maps are [examples, channels, height, width].
 """
 
 from typing import Any
@@ -12,28 +13,43 @@ from torch.autograd import Function
 from torch.nn import functional
 
 
-def pool(images: Tensor, shift: Tensor, window: int, rectify: bool) -> Tensor:
-    """`images` is [examples, channels, height, width] and `shift` is [channels]."""
-    return _Pool.apply(images, shift.to(images.dtype), window, rectify)
+def max_pool(maps: Tensor, window: int, *, ceil: bool = False) -> Tensor:
+    """With `ceil`, rows and columns that do not fill a window are pooled too, not dropped."""
+    return _MaxPool.apply(maps, window, ceil) if window > 1 else maps
 
 
-class _Pool(Function):
+def biased(maps: Tensor, bias: Tensor, *, rectify: bool) -> Tensor:
+    """Add `bias` [channels] and, if asked, apply a ReLU."""
+    return _Biased.apply(maps, bias.to(maps.dtype), rectify)
+
+
+class _MaxPool(Function):
     @staticmethod
-    def forward(ctx: Any, images: Tensor, shift: Tensor, window: int, rectify: bool) -> Tensor:
-        pooled, winners = functional.max_pool2d(images, window, ceil_mode=True, return_indices=True)
-        pooled += shift[:, None, None]
-        if rectify:
-            pooled.relu_()
-        ctx.save_for_backward(images, winners, pooled)
-        ctx.window, ctx.rectify = [window, window], rectify
+    def forward(ctx: Any, maps: Tensor, window: int, ceil: bool) -> Tensor:
+        pooled, winners = functional.max_pool2d(maps, window, ceil_mode=ceil, return_indices=True)
+        ctx.save_for_backward(maps, winners)
+        ctx.window, ctx.ceil = [window, window], ceil
         return pooled
 
     @staticmethod
-    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        images, winners, pooled = (saved.detach() for saved in ctx.saved_tensors)
-        if ctx.rectify:
-            slope = torch.ops.aten.threshold_backward(slope, pooled, 0)
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
+        maps, winners = ctx.saved_tensors
         spread = torch.ops.aten.max_pool2d_with_indices_backward(
-            slope, images, ctx.window, ctx.window, [0, 0], [1, 1], True, winners
+            grad, maps.detach(), ctx.window, ctx.window, [0, 0], [1, 1], ctx.ceil, winners
         )
-        return spread, slope.sum((0, 2, 3)), None, None
+        return spread, None, None
+
+
+class _Biased(Function):
+    @staticmethod
+    def forward(ctx: Any, maps: Tensor, bias: Tensor, rectify: bool) -> Tensor:
+        result = maps + bias[:, None, None]
+        ctx.save_for_backward(result.relu_() if rectify else None)
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+        [rectified] = ctx.saved_tensors
+        if rectified is not None:
+            grad = torch.ops.aten.threshold_backward(grad, rectified.detach(), 0)
+        return grad, grad.sum((0, 2, 3)), None

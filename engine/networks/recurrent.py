@@ -28,13 +28,32 @@ class LSTM(nn.Module):
         gates = self.from_input.bias[:, None].addmm(self.from_input.weight, inputs.T)
         if carry:
             gates = gates.addmm(self.from_hidden, carry.hidden.T)
-        opened, news = gates.split([3 * self.units, self.units])
-        admit, keep, show = opened.sigmoid().chunk(3)
-        cell = admit * news.tanh()
+        opened, candidate = gates.split([3 * self.units, self.units])
+        input_gate, forget_gate, output_gate = opened.sigmoid().chunk(3)
+        cell = input_gate * candidate.tanh()
         if carry:
-            cell = cell.addcmul(keep, carry.cell.T)
-        return Carry((show * cell.tanh()).T, cell.T)
+            cell = cell.addcmul(forget_gate, carry.cell.T)
+        return Carry((output_gate * cell.tanh()).T, cell.T)
 
     def blank(self, rows: int) -> Carry:
         zeros = self.from_hidden.new_zeros(rows, self.units)
         return Carry(zeros, zeros)
+
+
+def sequence_lstm(inputs: int, units: int, generator: torch.Generator) -> nn.LSTM:
+    """Return PyTorch's LSTM over whole sequences, taking nothing from the global random state."""
+    lstm = nn.LSTM(inputs, units, device="meta").to_empty(device="cpu")
+    with torch.no_grad():
+        for weight in lstm.parameters():
+            weight.uniform_(-(units**-0.5), units**-0.5, generator=generator)
+    return lstm
+
+
+def read_masked(lstm: nn.LSTM, inputs: Tensor, mask: Tensor) -> Tensor:
+    """Read `inputs` [rows, time, width] where `mask` is true, and return each place's output."""
+    order = (~mask).byte().argsort(dim=1, stable=True)[..., None]  # padding last changes nothing
+    packed = inputs.take_along_dim(order, 1).to(next(lstm.parameters()).dtype)
+    # Not every processor has an LSTM in bfloat16.
+    with torch.autocast("cpu", enabled=False):
+        outputs = lstm(packed.transpose(0, 1))[0].transpose(0, 1)
+    return outputs.take_along_dim(order.argsort(1), 1)

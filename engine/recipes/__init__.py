@@ -5,11 +5,11 @@ from engine.learners import learner_named
 from engine.recipes import (
     control,
     curves,
-    images,
     memories,
     optimisers,
     plane,
     processes,
+    tracks,
     uncertainty,
 )
 from engine.recipes.schema import Recipe, Train, Tune
@@ -21,14 +21,14 @@ SHIPPED_RECIPES: dict[str, Recipe] = {
         *curves.RECIPES,
         *processes.RECIPES,
         *plane.RECIPES,
-        *images.RECIPES,
+        *tracks.RECIPES,
         *uncertainty.RECIPES,
         *memories.RECIPES,
         *optimisers.RECIPES,
         *control.RECIPES,
     )
 }
-UNSHIPPED_RECIPES = {recipe.name: recipe for recipe in control.UNSHIPPED}
+UNSHIPPED_RECIPES = {recipe.name: recipe for recipe in (*tracks.UNSHIPPED, *control.UNSHIPPED)}
 
 
 def recipe_for(name: str) -> Recipe:

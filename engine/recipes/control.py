@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
+from engine.learners import learner_named
+from engine.learners.control.base import Agent
 from engine.recipes.schema import Recipe, Train, Tune
 from engine.tasks.control.base import Environment
 from engine.tasks.episode import Shape
@@ -19,6 +21,11 @@ MAML_NOTE = (
     f"than the paper's. {OWN_STEP_SIZES}"
 )
 SETTLING_NOTE = " Each update also scales the noise of its actions by a factor of its own."
+TILT_NOTE = " Training also charges for a leaning torso; updates and scores use the task's reward."
+RECURRENT_NOTE = (
+    "An LSTM, trained by PPO, not TRPO, on trials of four episodes. It sees each reward as it "
+    "comes, so it adapts within its first episode, where the gradient learners wait for 40."
+)
 RL2_NOTE = (
     "Trained by PPO, not TRPO. Each arm has a copy of one small LSTM, and training judges a pull "
     "by its arm's odds, which the policy never sees."
@@ -26,9 +33,9 @@ RL2_NOTE = (
 
 
 def time_steps(stage: Train, learner: str, family: Family) -> int:
-    """The most in one of an agent's meta-batches. Only MAML adapts in training."""
-    rollouts = (learner == "maml") * stage.shape.shots[1] + stage.shape.queries[1]
-    return stage.tasks * rollouts * cast(Environment, family).horizon
+    """Return the most time steps in one of an agent's meta-batches."""
+    agent = cast(type[Agent], learner_named(learner, family))
+    return stage.tasks * agent.training_rollouts(stage.shape) * cast(Environment, family).horizon
 
 
 def _train(
@@ -48,9 +55,8 @@ def _adapting(
     tune: Tune,
     inner: Options = NONE,
     own: Options = NONE,
-    told: Train | None = None,
 ) -> Iterator[Recipe]:
-    """MAML trains by `meta`, fine-tuning by `plain`, and the oracle by `told` or else `plain`.
+    """MAML trains by `meta`, and fine-tuning and the oracle by `plain`.
 
     All have the `shared` options, those that adapt the `inner` ones, and MAML its `own`.
     """
@@ -59,12 +65,13 @@ def _adapting(
         "maml": ((meta, tune), {**stepped, **own}),
         "finetune": ((plain, tune), stepped),
         "scratch": ((tune,), {**stepped, "alike": family in SEARCHED_ALIKE}),
-        "oracle": ((told or plain,), shared),
+        "oracle": ((plain,), shared),
     }
     for learner, (steps, options) in stages.items():
         note = {"maml": MAML_NOTE, "oracle": ""}.get(learner, OWN_STEP_SIZES)
         note = "Its layers share a step size for each update." if options.get("alike") else note
         note += SETTLING_NOTE * bool(options.get("settling"))
+        note += TILT_NOTE * bool(options.get("tilt_cost") and learner != "scratch")
         recipe = Recipe(family=family, learner=learner, options=dict(options), stages=steps)
         budget = _budget(steps[0], recipe) if isinstance(steps[0], Train) else ""
         yield recipe.changed(note=f"{note} {budget}".strip())
@@ -82,41 +89,50 @@ def _network(width: int, context: int, gain: float) -> dict[str, Any]:
 def _navigation() -> Iterator[Recipe]:
     shared = {"network": _network(32, 2, 0.3), "discount": 0.97, "epochs": 2}
     # A step's own reward says most about where the goal lies. Later ones only add noise.
-    inner = {"noise": 2.0, "inner_discount": 0.2, "settling": True}
-    meta, plain = _train(400, 12, 20, 20, 1e-3), _train(400, 20, 20, 20, 1e-3)
-    tune = Tune(tasks=60, shape=Shape.fixed(40, 10))
-    own = {"anchor": 1, "hindsight": 0.9}
-    return _adapting("navigation", shared, meta, plain, tune, inner, own)
+    inner = {"noise": 1.5, "inner_discount": 0.2}
+    meta, plain = _train(400, 12, 20, 20, 1e-3), _train(480, 20, 20, 20, 1e-3)
+    tune, own = Tune(tasks=60, shape=Shape.fixed(40, 10)), {"kl_coefficient": 1, "dice_lambda": 0.9}
+    # The gradient grows as the noise shrinks, so later step sizes lie far from the first.
+    yield from _adapting("navigation", shared, meta, plain, tune, inner | {"searches": 2}, own)
+    settling = inner | {"noise": 2.0, "settling": True}
+    maml, *_ = _adapting("navigation", shared, meta, plain, tune, settling, own)
+    yield maml.changed(variant="settling")
+    train, options = _train(500, 96, 1, 1, 2e-3), {"epochs": 2, "discount": 1.0, "gae_lambda": 0.8}
+    rl2 = Recipe(family="navigation", learner="rl2", options=options, stages=(train,))
+    yield rl2.changed(note=f"{RECURRENT_NOTE} {_budget(train, rl2)}")
 
 
-def _cheetah(
-    family: str, iterations: int, plain: Train, told: Train | None = None
-) -> Iterator[Recipe]:
+def _cheetah(family: str, plain: Train, tilt_cost: float, tuned_on: int) -> Iterator[Recipe]:
     shared = {"network": _network(48, 1, 0.3), "discount": 0.97, "epochs": 4}
-    meta, tune = _train(iterations, 8, 10, 6, 1.5e-3), Tune(tasks=12, shape=Shape.fixed(20, 2))
-    return _adapting(family, shared, meta, plain, tune, told=told)
+    meta, tune = _train(500, 8, 10, 6, 1.5e-3), Tune(tasks=tuned_on, shape=Shape.fixed(20, 2))
+    return _adapting(family, shared | {"tilt_cost": tilt_cost}, meta, plain, tune)
 
 
 def _cheetah_velocity() -> Iterator[Recipe]:
     """Speeds are hard to tell apart, so MAML trains on, with as many rollouts as a test gives."""
-    maml, *rivals = _cheetah("cheetah-velocity", 900, _train(800, 10, 1, 4, 1.5e-3))
-    brief, tune = maml.changed(variant="brief"), maml.stages[-1].changed(tasks=30)
-    more = _train(260, 8, 20, 6, 7e-4, log_learning_rate=0.01)
+    maml, *rivals = _cheetah("cheetah-velocity", _train(660, 40, 1, 4, 1.5e-3), 2, tuned_on=30)
+    brief = maml.changed(variant="brief")
+    more = _train(200, 8, 20, 6, 7e-4, log_learning_rate=0.01)
     yield brief
     yield maml.changed(
         start_from=brief.name,
-        options=maml.options | {"foresight": 0.97, "anchor": 0.05, "hindsight": 0},
-        stages=(more, tune),
-        note=f"Carries on from {brief.name}, by PPO. {OWN_STEP_SIZES} {_budget(more, maml)}",
+        options=maml.options | {"gae_lambda": 0.97, "kl_coefficient": 0.05, "dice_lambda": 0},
+        stages=(more, maml.stages[-1]),
+        note=f"Carries on from {brief.name}, by PPO. {OWN_STEP_SIZES}{TILT_NOTE} "
+        + _budget(more, maml),
     )
-    for rival in rivals:
-        yield rival.changed(stages=[tune if isinstance(s, Tune) else s for s in rival.stages])
+    yield from rivals
 
 
-def _ant(family: str, rollouts: int) -> Iterator[Recipe]:
-    shared = {"network": _network(48, 1, 0.1), "noise": 0.3, "discount": 0.95, "epochs": 5}
-    meta, plain = _train(900, 8, 10, 6, 1.5e-3), _train(250, 16, 1, 2, 1.5e-3)
+def _ant(family: str, rollouts: int, meta: Train, plain: Train, **more: Any) -> Iterator[Recipe]:
+    shared = {"network": _network(48, 1, 0.1), "noise": 0.3, "discount": 0.95, "epochs": 5} | more
     return _adapting(family, shared, meta, plain, Tune(tasks=4, shape=Shape.fixed(rollouts, 2)))
+
+
+def _upright_ant(family: str, rollouts: int) -> Iterator[Recipe]:
+    """Each has the same 11 million time steps, which take about 30 minutes of one core."""
+    meta, plain = _train(430, 8, 10, 6, 1.5e-3), _train(430, 64, 1, 2, 1.5e-3)
+    return _ant(family, rollouts, meta, plain, tilt_cost=3)
 
 
 def _bandits(family: str, train: Train) -> Iterator[Recipe]:
@@ -131,10 +147,11 @@ RECIPES = (
     *_navigation(),
     *_bandits("bandit", _train(600, 256, 1, 2, 5e-3)),
     *_bandits("bandit-long", _train(500, 64, 1, 2, 5e-3)),
-    *_cheetah(
-        "cheetah-direction", 700, _train(400, 16, 1, 2, 1.5e-3), _train(400, 112, 1, 2, 1.5e-3)
-    ),
+    *_cheetah("cheetah-direction", _train(500, 64, 1, 2, 1.5e-3), 6, tuned_on=12),
     *_cheetah_velocity(),
-    *_ant("ant-direction", 40),
+    *_ant("ant-direction", 40, _train(900, 8, 10, 6, 1.5e-3), _train(250, 16, 1, 2, 1.5e-3)),
 )
-UNSHIPPED = tuple(_ant("ant-velocity", 20))
+UNSHIPPED = (
+    *_upright_ant("ant-velocity", 20),
+    *(recipe.changed(variant="upright") for recipe in _upright_ant("ant-direction", 40)),
+)

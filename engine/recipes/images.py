@@ -1,144 +1,160 @@
-"""Recipes for Omniglot and miniImageNet.
+"""Recipes of the from-scratch track of Omniglot and miniImageNet.
 
-The papers' schedules would take days of CPU for each learner. So one Conv4 for each data set is
-trained as an ordinary classifier. That is the fine-tuning model. ProtoNet starts from it, and the
-other meta-learners from ProtoNet.
+Every learner starts from random weights, with the same Conv4, augmentation and outer optimiser,
+and trains by its own objective. The numbers of iterations differ so that the processor time does
+not: `python -m benchmarks.budgets` measures how many fit.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.networks.conv import ConvSettings
+from engine.networks.mlp import MLPSettings
 from engine.recipes.schema import Recipe, Train, Tune
 from engine.tasks.episode import Shape
 
-GRADIENT_LEARNERS = ("maml", "fomaml", "metasgd", "anil")
-METRIC_LEARNERS = ("np", "matching", "siamese", "relation")
-ORIGINS = {
-    "finetune": "a Conv4 trained as an ordinary classifier",
-    "protonet": "a Conv4 trained as an ordinary classifier and as a ProtoNet",
+BUDGET_MINUTES = {"omniglot": 20, "mini-imagenet": 45}  # of one core, for each ranked model
+
+OUTER = Train(
+    learning_rate=4e-3,
+    log_learning_rate=0.01,
+    weight_decay=0.05,
+    clip=1.0,
+    muon=True,
+    precision="bfloat16",
+    validations=0,
+    validation_tasks=1,
+)
+GRADIENT = {"steps": 2, "test_steps": 3, "step_size": 0.1}
+FIVE_WAYS = Shape(shots=(1, 5), queries=(4, 4), favour_few=True)
+
+ZERO_HEAD = "Its head starts at zero, so the first step moves the head alone."
+NOTES = {
+    "finetune": "Trained as an ordinary cosine classifier of the training classes. Its step "
+    f"sizes are searched on validation classes. {ZERO_HEAD}",
+    "nearest": "It uses the features of the fine-tuning model, unchanged.",
+    "maml": ZERO_HEAD,
+    "fomaml": ZERO_HEAD,
+    "metasgd": ZERO_HEAD,
+    "reptile": ZERO_HEAD,
+    "meta-lstm": "Its LSTM has 6 units, where the paper's has 20, and it takes 3 steps.",
+    "relation": "Its relation module is dense, where the paper's is convolutional.",
+    "snail": "Its convolutions are narrower than the paper's.",
+    "mann": "Its controller is smaller than the paper's, and reads a Conv4 in place of pixels.",
+    "metanet": "Only its dense layers have fast weights, and they are narrower than the paper's.",
+    "statistician": "Its decoder is a perceptron, where the paper's is convolutional.",
 }
-OUTPUT_GAIN = 8
-LINE_SEARCH = {"line_search": True, "safety_net": False}
-PHOTO_EPISODES = Shape(ways=(16, 16), shots=(1, 3), queries=(4, 4))
 
 
-@dataclass(frozen=True)
-class Plan:
-    family: str
-    network: ConvSettings
-    sharpness: float
-    pretraining: Train
-    protonet: Train
-    gradient: Train
-    metric: Train
-    tuning: Tune
-    backbone_note: str
+class Plan(NamedTuple):
+    """How one learner spends its budget."""
+
+    iterations: int
+    shape: Shape
+    tasks: int = 1
+    options: dict[str, Any] = {}  # noqa: RUF012
+    tune: Tune | None = None
+    note: str = ""
+    outer: Train = OUTER
 
 
-def _train(iterations: int, tasks: int, shape: Shape, learning_rate: float, **more: Any) -> Train:
-    settings = {"precision": "bfloat16", "validations": 0, "validation_tasks": 1} | more
-    return Train(
-        iterations=iterations, tasks=tasks, shape=shape, learning_rate=learning_rate, **settings
-    )
-
-
-_pretrain = partial(_train, shape=Shape.fixed(1, 1, ways=16), muon=True)
-_meta_train = partial(_train, tasks=1, muon=True, log_learning_rate=0.02)
-
-OMNIGLOT = Plan(
-    family="omniglot",
-    network=ConvSettings(channels=(32, 64, 96, 128), cells=1, output_gain=OUTPUT_GAIN),
-    sharpness=16,
-    pretraining=_pretrain(8000, 4, learning_rate=8e-3, weight_decay=0.02),
-    protonet=_meta_train(3000, shape=Shape.fixed(1, 1, ways=160), learning_rate=2e-3),
-    gradient=_meta_train(
-        400, shape=Shape(ways=(32, 32), shots=(1, 3), queries=(3, 3)), learning_rate=1e-4
-    ),
-    metric=_meta_train(400, shape=Shape.fixed(1, 1, ways=128), learning_rate=2e-4),
-    tuning=Tune(tasks=16, shape=Shape(ways=(20, 20), shots=(1, 3), queries=(4, 4))),
-    backbone_note="Conv4 trained as an ordinary classifier of the training characters, with "
-    "their quarter turns and mirror images as classes, and with random distortions.",
-)
-
-MINI_IMAGENET = Plan(
-    family="mini-imagenet",
-    network=ConvSettings(channels=(32, 64, 128, 128), patch=2, cells=3, output_gain=OUTPUT_GAIN),
-    sharpness=12,
-    pretraining=_pretrain(30_000, 2, learning_rate=3e-3, weight_decay=0.05),
-    protonet=_meta_train(300, shape=PHOTO_EPISODES, learning_rate=1e-4),
-    gradient=_meta_train(150, shape=PHOTO_EPISODES.changed(ways=(8, 8)), learning_rate=5e-5),
-    metric=_meta_train(150, shape=PHOTO_EPISODES, learning_rate=5e-5),
-    tuning=Tune(tasks=20, shape=Shape(shots=(1, 5), queries=(8, 8))),
-    backbone_note="Conv4 trained as an ordinary classifier of the 64 training classes, with "
-    "random crops, mirroring and colour changes.",
-)
-
-
-def _recipes(plan: Plan) -> Iterator[Recipe]:
-    metric = {"network": plan.network, "sharpness": plan.sharpness}
-    gradient = {
-        "network": plan.network,
-        "steps": 2,
-        "test_steps": 2,
-        "step_size": 0.05,
-        **LINE_SEARCH,
-        # The first step then gives a prototype classifier of the metric learners' sharpness.
-        "first_step_size": plan.sharpness / OUTPUT_GAIN**2,
-    }
-    backbone = Recipe(
-        family=plan.family,
-        learner="finetune",
-        options=gradient,
-        stages=(plan.pretraining, plan.tuning),
-        note=f"{plan.backbone_note} Its step sizes are tuned on validation classes.",
-    )
-
-    def warm(learner: str, start: str, options: dict[str, Any], *stages: Train | Tune) -> Recipe:
-        origin = f"{plan.family}/{start}"
-        fate = "then meta-trained" if isinstance(stages[0], Train) else "and left unchanged"
-        note = f"Warm-started from {origin}, {ORIGINS[start]}, {fate}."
-        return backbone.changed(
-            learner=learner, options=options, stages=stages, start_from=origin, note=note
+def _recipes(family: str, plans: dict[str, Plan]) -> Iterator[Recipe]:
+    for name, plan in plans.items():
+        learner, _, variant = name.partition("@")
+        train = plan.outer.changed(iterations=plan.iterations, tasks=plan.tasks, shape=plan.shape)
+        recipe = Recipe(
+            family=family,
+            learner=learner,
+            variant=variant or None,
+            options=plan.options,
+            stages=(train, plan.tune) if plan.tune else (train,),
+            note=f"Trained from random weights. {plan.note or NOTES.get(learner, '')}".strip(),
         )
+        yield recipe
+        if learner == "finetune":
+            yield Recipe(
+                family=family,
+                learner="nearest",
+                start_from=recipe.name,
+                stages=recipe.stages[1:],
+                note=NOTES["nearest"],
+            )
 
-    yield backbone
-    yield warm("nearest", "finetune", metric, plan.tuning)
-    yield warm("protonet", "finetune", metric, plan.protonet)
-    for learner in GRADIENT_LEARNERS:
-        yield warm(learner, "protonet", gradient, plan.gradient)
-    yield warm("reptile", "protonet", gradient, plan.gradient.changed(iterations=100), plan.tuning)
-    for learner in METRIC_LEARNERS:
-        yield warm(learner, "protonet", metric, plan.metric)
+
+def _omniglot() -> Iterator[Recipe]:
+    pairs, wide, five = Shape.fixed(1, 1, 32), Shape.fixed(1, 1, 64), Shape.fixed(1, 2)
+    search = Tune(tasks=16, shape=Shape(ways=(20, 20), shots=(1, 3), queries=(4, 4)))
+    settle = Tune(tasks=250, shape=Shape.fixed(5, 1))
+    confidence = Tune(tasks=40, shape=Shape(ways=(10, 10), shots=(1, 3), queries=(3, 3)))
+    few_shots = Shape(ways=(24, 24), shots=(1, 3), queries=(2, 2), favour_few=True)
+    snail = {"keys": 128, "values": 16, "filters": 8, "length": 32}
+    taml = GRADIENT | {"network": ConvSettings(ways=5), "steps": 1}
+    perceptron = MLPSettings(hidden=(256, 128, 64, 64), input_gain=1 / 255)
+    dense = OUTER.changed(dense_muon=True, learning_rate=2e-3)
+    no_conv = "It has the MAML paper's 256-128-64-64 perceptron, here with no normalisation."
+
+    def with_penalty(iterations: int, penalty: str, **options: Any) -> Plan:
+        note = f"Each of five classes has a head of its own. It has {penalty}."
+        return Plan(iterations, five, 4, taml | options, settle, note)
+
+    return _recipes(
+        "omniglot",
+        {
+            "finetune": Plan(24_500, Shape.fixed(1, 1, 16), 4, GRADIENT, search),
+            "maml": Plan(26_000, pairs, 1, GRADIENT, settle),
+            "fomaml": Plan(46_000, pairs, 1, GRADIENT, settle),
+            "metasgd": Plan(27_500, pairs, 1, GRADIENT, settle),
+            "anil": Plan(38_000, wide, 1, GRADIENT, settle),
+            "reptile": Plan(35_000, Shape.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search),
+            "meta-lstm": Plan(10_700, pairs, 1, GRADIENT | {"steps": 3}, settle),
+            "taml": with_penalty(22_000, "the entropy penalty"),
+            "taml@inequality": with_penalty(
+                22_000, "the Theil index as its penalty", form="inequality"
+            ),
+            "taml@no-penalty": with_penalty(22_000, "no penalty, so it is MAML", weight=0.0),
+            "protonet": Plan(37_000, wide),
+            "np": Plan(36_000, wide),
+            "siamese": Plan(39_500, wide),
+            "matching": Plan(29_500, few_shots),
+            "relation": Plan(45_000, Shape.fixed(1, 2, 32), tune=confidence),
+            "memory": Plan(40_000, wide, tune=confidence),
+            "statistician": Plan(27_500, Shape.fixed(1, 4, 24), 1, {"hidden": 256}, confidence),
+            "snail": Plan(24_500, FIVE_WAYS, 3, snail),
+            "mann": Plan(14_000, FIVE_WAYS, 4, {"units": 128, "slots": 64, "heads": 2}),
+            "metanet": Plan(18_000, FIVE_WAYS, 2),
+            "maml@no-conv": Plan(
+                61_000,
+                pairs,
+                2,
+                GRADIENT | {"network": perceptron, "step_size": 0.03},
+                settle,
+                no_conv,
+                dense,
+            ),
+            "protonet@no-conv": Plan(
+                74_000, Shape.fixed(1, 1, 128), 1, {"network": perceptron}, None, no_conv, dense
+            ),
+        },
+    )
 
 
-NO_CONV = Recipe(
-    family="omniglot",
-    learner="maml",
-    variant="no-conv",
-    options={
-        "network": {"hidden": (256, 128, 64, 64), "context": 0, "input_gain": 1 / 255},
-        "steps": 2,
-        "test_steps": 3,
-        "step_size": 0.03,
-        **LINE_SEARCH,
-    },
-    stages=(_train(3000, 2, Shape.fixed(1, 2, ways=20), 3e-3, precision="float32"),),
-    note="The paper's network without convolutions, 256-128-64-64, here with no normalisation. "
-    "It is meta-trained from scratch.",
-)
+def _mini_imagenet() -> Iterator[Recipe]:
+    episodes, few = Shape.fixed(1, 3, 16), Shape.fixed(1, 3, 12)
+    few_shots = Shape(ways=(10, 10), shots=(1, 3), queries=(3, 3), favour_few=True)
+    search = Tune(tasks=20, shape=Shape(shots=(1, 5), queries=(8, 8)))
+    settle = Tune(tasks=250, shape=Shape.fixed(5, 1))
+    return _recipes(
+        "mini-imagenet",
+        {
+            "finetune": Plan(45_000, Shape.fixed(1, 1, 16), 2, GRADIENT, search),
+            "maml": Plan(41_000, few, 1, GRADIENT, settle),
+            "fomaml": Plan(54_000, few, 1, GRADIENT, settle),
+            "meta-lstm": Plan(17_500, few, 1, GRADIENT | {"steps": 3}, settle),
+            "protonet": Plan(55_500, episodes),
+            "np": Plan(55_000, episodes),
+            "matching": Plan(13_000, few_shots),
+        },
+    )
 
-# A variant, so that the learners are compared without it, as they are in their papers.
-MIRRORED = Recipe(
-    family="mini-imagenet",
-    learner="protonet",
-    variant="mirror",
-    options={"network": MINI_IMAGENET.network.changed(mirrored=True)},
-    start_from="mini-imagenet/protonet",
-    note="The weights of mini-imagenet/protonet, unchanged. It averages the features of each photo "
-    "and its mirror image, which doubles the work and which the papers do not do.",
-)
 
-RECIPES = (*_recipes(OMNIGLOT), NO_CONV, *_recipes(MINI_IMAGENET), MIRRORED)
+RECIPES = (*_omniglot(), *_mini_imagenet())

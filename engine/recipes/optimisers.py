@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from engine.recipes import images
 from engine.recipes.curves import TUNED, gradient_recipe
-from engine.recipes.schema import Recipe, Train
-from engine.tasks.episode import Shape
+from engine.recipes.schema import Recipe
 
 RANDOM_START = "It steps from random weights, and is trained on the loss that it descends."
 TAML_WEIGHT = 0.1  # the best on validation tasks, from benchmarks/tuning.py
@@ -64,52 +62,4 @@ def _curves() -> Iterator[Recipe]:
     )
 
 
-def _characters() -> Iterator[Recipe]:
-    """Both forms of TAML, and MAML with the same head and the same further training."""
-    maml = next(recipe for recipe in images.RECIPES if recipe.name == "omniglot/maml")
-    # The inequality is among the tasks of one meta-batch, so it needs several.
-    train = maml.stages[0].changed(iterations=80, tasks=4, shape=Shape.fixed(1, 3))
-    forms: dict[str | None, tuple[dict[str, Any], str]] = {
-        None: ({"form": "entropy"}, "the entropy penalty"),
-        "inequality": ({"form": "inequality", "weight": 1.0}, "the Theil index as its penalty"),
-        "no-penalty": ({"weight": 0.0}, "no penalty: this is MAML with TAML's head"),
-    }
-    for variant, (options, penalty) in forms.items():
-        yield maml.changed(
-            learner="taml",
-            variant=variant,
-            options=maml.options | options,
-            start_from=maml.name,
-            stages=(train,),
-            note=f"Warm-started from {maml.name}, then meta-trained briefly with {penalty}.",
-        )
-
-
-PHOTOS = images.MINI_IMAGENET
-ON_PHOTOS = Recipe(
-    family=PHOTOS.family,
-    learner="meta-lstm",
-    options={
-        "network": PHOTOS.network,
-        "steps": 3,
-        "test_steps": 3,
-        **images.LINE_SEARCH,
-        # The first step then gives a prototype classifier of the metric learners' sharpness.
-        "step_size": PHOTOS.sharpness / images.OUTPUT_GAIN**2,
-    },
-    start_from=f"{PHOTOS.family}/protonet",
-    stages=(
-        Train(
-            iterations=150,
-            tasks=2,
-            shape=Shape(shots=(1, 5), queries=(5, 5), favour_few=True),
-            learning_rate=0.01,
-            clip=0.25,
-            validations=0,
-            validation_tasks=1,
-        ),
-    ),
-    note=f"Only the head adapts, on the network of {PHOTOS.family}/protonet, left unchanged.",
-)
-
-RECIPES = (*_curves(), *_characters(), ON_PHOTOS)
+RECIPES = tuple(_curves())

@@ -37,8 +37,9 @@ def _dealt(family: str, classes: str) -> Iterator[Recipe]:
     yield recipe("reptile", CLUSTER_OPTIONS, train, tune)
     pretrained = f"Pretrained as an ordinary classifier of {classes}."
     yield recipe("finetune", CLUSTER_OPTIONS, train, tune, note=pretrained)
-    for learner in ("np", "protonet", "matching", "siamese", "relation"):
+    for learner in ("np", "protonet", "matching", "siamese"):
         yield recipe(learner, {"network": CLUSTER_NETWORK}, train)
+    yield recipe("relation", {"network": CLUSTER_NETWORK}, train, tune)
     yield recipe("nearest", {"network": None}, tune, note="It compares the points themselves.")
 
 

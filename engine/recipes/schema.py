@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from engine.learners import learner_named
 from engine.learners.base import Learner
-from engine.recipes.versions import as_hashed, upgraded
+from engine.recipes.versions import as_hashed, upgraded, upgraded_start
 from engine.settings import Settings, unset
 from engine.tasks import family_named
 from engine.tasks.columns import TableDescription
@@ -19,6 +19,8 @@ from engine.tasks.table import TableFamily
 # Raise this when a change to the engine makes old recipes train different weights.
 REVISION = 1
 VARIANT = r"^[a-z0-9][a-z0-9_-]{0,39}$"
+
+Track = Literal["scratch", "pretrained"]
 
 
 class Train(Settings):
@@ -40,6 +42,7 @@ class Train(Settings):
         False, exclude_if=unset, description="Train the matrices of hidden layers with Muon"
     )
     chunk: int | None = Field(None, ge=1, description="Tasks at a time on a CPU, to fit its cache")
+    unaugmented: bool = Field(False, exclude_if=unset, description="Train on images as they are")
     precision: Literal["float32", "bfloat16"] = "float32"
     validations: int = Field(10, ge=0, le=1000, description="Checkpoints to pick from; 0: the last")
     patience: int | None = Field(
@@ -95,6 +98,7 @@ class Recipe(Settings):
             learner.defaults(family) | upgraded(self.learner, self.options)
         )
         object.__setattr__(self, "options", options.model_dump(mode="json"))
+        object.__setattr__(self, "start_from", upgraded_start(self.start_from, self.options))
         if not all(self.takes(stage.shape.ways[1]) for stage in self.stages):
             raise ValueError(f"episodes have more ways than the learner's {self.most_ways}")
         return self
@@ -108,9 +112,19 @@ class Recipe(Settings):
         return sum(stage.iterations for stage in self.stages if isinstance(stage, Train))
 
     @property
+    def track(self) -> Track | None:
+        """Tell whether an image model adapts features that its own objective did not train."""
+        if self.table or self.tasks().kind != "image":
+            return None
+        # Statistics are stored only by pretraining, which is the fine-tuning model's own training.
+        stored = (self.options.get("network") or {}).get("kind") == "conv4"
+        warm = self.start_from and (stored or learner_named(self.learner).trained)
+        return "pretrained" if warm or (stored and self.learner == "finetune") else "scratch"
+
+    @property
     def most_ways(self) -> int | None:
         """As `Learner.most_ways`, without building the learner."""
-        return self.options.get("ways")
+        return self.options.get("ways") or (self.options.get("network") or {}).get("ways")
 
     def takes(self, ways: int) -> bool:
         return ways <= (self.most_ways or ways)
@@ -134,8 +148,7 @@ class Recipe(Settings):
 
     def key(self, *inputs: str) -> str:
         """A hash of all that decides the weights; `inputs` identify starting weights and data."""
-        recipe = self.model_dump(mode="json", exclude={"variant", "note"})
-        recipe["options"] = as_hashed(self.learner, recipe["options"])
+        recipe = as_hashed(self.model_dump(mode="json", exclude={"variant", "note"}))
         return hashlib.sha256(
             json.dumps([REVISION, recipe, inputs], sort_keys=True).encode()
         ).hexdigest()

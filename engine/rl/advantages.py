@@ -24,8 +24,8 @@ def to_go(values: Tensor, decay: float) -> Tensor:
 def state_features(observations: Tensor) -> Tensor:
     """Those of Duan et al. (2016): the observation, its squares, and powers of the time."""
     time = torch.linspace(0, 1, observations.shape[2]).to(observations)
-    clock = torch.linalg.vander(time, N=4).expand(*observations.shape[:3], -1)
-    return torch.cat([observations, observations.square(), clock], -1)
+    powers = torch.linalg.vander(time, N=4).expand(*observations.shape[:3], -1)
+    return torch.cat([observations, observations.square(), powers], -1)
 
 
 def fitted(features: Tensor, targets: Tensor, alive: Tensor) -> Tensor:
@@ -39,15 +39,15 @@ def fitted(features: Tensor, targets: Tensor, alive: Tensor) -> Tensor:
 
 
 def advantages(
-    rewards: Tensor, alive: Tensor, features: Tensor, discount: float, foresight: float
+    rewards: Tensor, alive: Tensor, features: Tensor, discount: float, gae_lambda: float
 ) -> Tensor:
     """Generalised advantages (Schulman et al., 2016), standardised within each task.
 
-    `foresight` is their λ. They are divided by the task's time steps, so a sum is a mean.
+    `gae_lambda` is their λ. They are divided by the task's time steps, so a sum is a mean.
     """
     values = fitted(features, to_go(rewards, discount), alive)
-    surprises = rewards + discount * pad(values[..., 1:], (0, 1)) - values
-    gains, shares = to_go(surprises, discount * foresight), alive / alive.sum((1, 2), keepdim=True)
+    td_errors = rewards + discount * pad(values[..., 1:], (0, 1)) - values
+    gains, shares = to_go(td_errors, discount * gae_lambda), alive / alive.sum((1, 2), keepdim=True)
     gains = gains - (gains * shares).sum((1, 2), keepdim=True)
     variance = (gains.square() * shares).sum((1, 2), keepdim=True)
     return gains * shares / (variance.sqrt() + 1e-8)

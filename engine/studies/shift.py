@@ -22,7 +22,10 @@ from engine.tasks.episode import Episodes, each
 from engine.wording import listing
 
 CURVE_TASKS, IMAGE_TASKS = 500, 300
-COMPARED = {"sinusoid": ("maml", "finetune", "np", "tnp"), "omniglot": ("maml", "np", "protonet")}
+COMPARED = {
+    "sinusoid": ("maml", "finetune", "np", "tnp"),
+    "omniglot": ("maml", "np", "protonet"),
+}
 BANDS = {
     "amplitude": [(max(low, 0.1), low + 1.0) for low in range(10)],
     "phase": [(math.pi * eighth / 4, math.pi * (eighth + 1) / 4) for eighth in range(8)],
@@ -33,17 +36,17 @@ CROSSED = ("maml", "np")
 
 
 def adapts_by(about: About) -> str:
-    if about.sequential:
+    if about.group == "Model" and about.example_order_matters:  # MetaNet's LSTM reads them in turn
         return "sequential"
     return "gradient" if about.step else "feed-forward"
 
 
 def compared(family: str) -> list[str]:
-    """The chosen models, and every shipped one that reads its examples as a sequence."""
+    """List the chosen models, and every shipped sequential one. Images' are from scratch."""
     return [
         name
         for name, recipe in SHIPPED_RECIPES.items()
-        if recipe.family == family and not recipe.variant
+        if recipe.family == family and not recipe.variant and recipe.track != "pretrained"
         if recipe.learner in COMPARED[family]
         or adapts_by(learner_named(recipe.learner, FAMILIES[family]).about) == "sequential"
     ]
@@ -152,8 +155,7 @@ STUDY = Study(
     question="What happens outside the training distribution?",
     method="The shipped models meet 500 five-shot sine waves from each band of amplitude or phase, "
     "and 300 five-way one-shot Omniglot episodes whose images are all sheared or scaled. Shading "
-    "marks what training covered. The image models share one pretrained start, which draws their "
-    "scores together; only MANN does not, and has no convolutions. "
+    "marks what training covered. The image models are those of the from-scratch track. "
     "In the matrices, a model of each family meets 500 ten-shot tasks "
     "of every family. After Finn and Levine (2018).",
     panels=(

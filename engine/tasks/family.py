@@ -62,6 +62,10 @@ class Family(ABC):
         """Identifies the data behind the episodes; empty when they are computed."""
         return ""
 
+    def unaugmented(self) -> Self:
+        """Return the same family, with training episodes drawn as test episodes are."""
+        return self
+
     def with_ranges(self, ranges: dict[str, tuple[float, float]]) -> Self:
         """The same family with some parameters drawn from other ranges."""
         known = {p.name: p for p in self.parameters if not p.options}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -40,7 +40,7 @@ class ImageFamily(ClassFamily):
     kind: ClassVar[Kind] = "image"
 
     data_set: str
-    augment: Callable[[Tensor, torch.Generator], Tensor]  # for training episodes only
+    augment: Callable[[Tensor, torch.Generator], Tensor] | None  # for training episodes only
     sizes: tuple[tuple[int, int], ...]  # the ways and shots of each protocol
     test_queries: int  # of each class
     turned: bool = False  # each quarter turn of a class is a class too
@@ -55,6 +55,9 @@ class ImageFamily(ClassFamily):
 
     def fingerprint(self) -> str:
         return "-".join(self.source(split).fingerprint[:8] for split in data.SPLITS)
+
+    def unaugmented(self) -> Self:
+        return replace(self, augment=None)
 
     def protocols(self) -> dict[str, Shape]:
         return {
@@ -85,7 +88,8 @@ class ImageFamily(ClassFamily):
         device, size = generator.device, (tasks, shape.ways[1])
         chosen = self._classes(source, tasks, shape, generator)
         picks = distinct(size, needed, held, generator).flatten(1)
-        poses = (POSES if training else TURNS) if self.turned else 1
+        augment = self.augment if training else None
+        poses = (POSES if augment else TURNS) if self.turned else 1
         pose = torch.randint(poses, size, generator=generator, device=device)
 
         # Support and queries go through together, which halves the number of operations.
@@ -96,8 +100,8 @@ class ImageFamily(ClassFamily):
         x = _read(source, rows, picks.gather(1, label * needed + rank).flatten())
         if self.turned:
             x = _posed(x, pose.gather(1, label).flatten())
-        if training:
-            x = self.augment(x, generator)
+        if augment:
+            x = augment(x, generator)
         parts = x.unflatten(0, label.shape).tensor_split([support.label.shape[1]], 1)
         ids = chosen + pose * len(source.images)
         return Episodes(support.filled(parts[0]), query.filled(parts[1]), ids)

@@ -52,7 +52,8 @@ class Batches:
         learner, stage, size = self.learner, self.stage, self.block_size
         index, first = divmod(iteration, size)
         generator = stream("train", self.seed, index, device=self.device)
-        episodes = learner.family.episodes(size * stage.tasks, stage.shape, generator)
+        family = learner.family.unaugmented() if stage.unaugmented else learner.family
+        episodes = family.episodes(size * stage.tasks, stage.shape, generator)
         draws = torch.randn(
             (size * stage.tasks, learner.training_draws, learner.draw_size),
             generator=generator,

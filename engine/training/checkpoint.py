@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from engine.errors import FewsightError
 from engine.files import discard_partials, locked, write_atomically
 from engine.paths import home
+from engine.recipes.versions import upgraded_weights
 from engine.store import State, on_cpu, serialise
 from engine.versioned import Versioned
 
@@ -75,7 +76,7 @@ class Checkpoint:
             raise FewsightError(f"The checkpoint {path} does not match its checksum. {advice}")
         for key, tensor in tensors.items():
             part, name = key.split("/", 1)
-            getattr(checkpoint, part)[name] = tensor
+            getattr(checkpoint, part).update(upgraded_weights({name: tensor}))
         if _shapes(checkpoint.learner) != _shapes(start):
             raise FewsightError(f"The checkpoint {path} is of another network. {advice}")
         return checkpoint

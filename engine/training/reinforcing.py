@@ -30,14 +30,14 @@ def reinforcing(agent: Agent, stage: Train, ranks: int, state: Optimiser, batch:
     def stepper(state: Optimiser, batch: Batch) -> Optimiser:
         episodes, before = batch[0], state
         step.publish(state.weights)
-        lessons = agent.gather(episodes)
+        batches = agent.gather(episodes)
         order = stream("minibatches", int(state.clock))
         for _ in range(epochs):
             for tasks in torch.randperm(len(episodes.task), generator=order).tensor_split(parts):
                 state = update(
-                    state, cast(Batch, each(itemgetter(tasks), (episodes.task, lessons)))
+                    state, cast(Batch, each(itemgetter(tasks), (episodes.task, batches)))
                 )
-        loss = -lessons[-1].rollouts.returns().mean()
+        loss = -batches[-1].rollouts.returns().mean()
         return state._replace(
             loss=before.loss.lerp(loss, RECENT) if before.clock else loss,
             skipped=state.skipped.minimum(before.skipped + 1),

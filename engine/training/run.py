@@ -71,8 +71,10 @@ def train(
         for found, card, state in () if force else _stored(key, folder):
             if rebuild and found.is_relative_to(SHIPPED):
                 continue
-            if placed and (found != folder or card.recipe != recipe):
+            if placed and found != folder:
                 keep(card.changed(recipe=recipe), state)
+            elif placed and card.recipe != recipe:
+                store.relabel(folder, card.changed(recipe=recipe))
             return folder if placed else found
         return None
 

@@ -21,6 +21,7 @@ from engine.training.run import train
 RELEASED = Path(__file__).parent / "1"
 ANSWERS = json.loads((RELEASED / "answers.json").read_bytes())
 LEARNERS = json.loads(RELEASED.with_name("1-learners").joinpath("answers.json").read_bytes())
+CLASSIFIERS = json.loads(RELEASED.with_name("1-classifiers").joinpath("answers.json").read_bytes())
 RENAMED = {"guarded": "line_search"}
 
 
@@ -62,6 +63,37 @@ def test_a_learner_whose_defaults_have_changed_keeps_its_key_and_its_answers(nam
     now = model.adapt([1, 2, 3], [0.5, 1, 2]).predict([0, 4])
     np.testing.assert_allclose([now.mean, now.std], then, rtol=1e-3)
     assert Card.decoded(model.card.encoded(), Path()) == model.card
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_an_image_classifier_keeps_its_key_and_its_answers(name):
+    """The folder `1-classifiers` has a tiny model of each, with what the release answered."""
+    model = engine.load(RELEASED.with_name("1-classifiers") / name, device="cpu")
+    then, image = CLASSIFIERS[name], np.arange(5)[:, None, None]
+    assert model.card.recipe.key("", then["data"]) == model.card.key
+    shades = np.arange(5 * 784).reshape(5, 28, 28) ** 2 // (7 + 40 * image) % 251
+    x = (shades * (np.arange(784).reshape(28, 28) % (2 + image) == 0)).astype(np.uint8)
+    now = model.adapt(x[:3], ["a", "b", "c"]).predict(x[3:]).probabilities
+    np.testing.assert_allclose(now, then["probabilities"], atol=2e-5)
+    assert Card.decoded(model.card.encoded(), Path()) == model.card
+
+
+def test_a_recipe_follows_the_image_model_that_it_started_from_and_keeps_its_key():
+    then = engine.load("omniglot/maml@pretrained").card.recipe.model_dump(mode="json")
+    recipe = Recipe.checked(then | {"variant": "mine", "start_from": "omniglot/protonet"})
+    assert recipe.start_from == "omniglot/protonet@pretrained"
+    assert recipe.key("", "")[:16] == "d7195bdc767b4b26"
+
+
+def test_an_agents_options_keep_their_old_names_and_their_key():
+    options = {"foresight": 0.5, "hindsight": 0.25, "anchor": 2}
+    recipe = Recipe(family="navigation", learner="maml", options=options)
+    assert [recipe.options[n] for n in ("gae_lambda", "dice_lambda", "kl_coefficient")] == [
+        0.5,
+        0.25,
+        2,
+    ]
+    assert recipe.key("", "")[:16] == "541bc21ad7746cf2"
 
 
 def test_a_result_still_counts_for_its_model(home):

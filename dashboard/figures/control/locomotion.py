@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from dashboard.figures.control import common
 from dashboard.figures.control.common import Practices
 from dashboard.figures.style import packed
@@ -30,19 +32,23 @@ def picture(family: Locomotion, practices: Practices, steps: int) -> dict[str, A
         "speeds": [family.parameters[0].low, family.parameters[0].high],
         "chart": common.returns_figure(practices, steps),
         "legend": f"Each update learns from {family.rollouts} rollouts. A panel plays the one with "
-        "the median return, and gives the mean speed of all. Marks on the ground are metres."
+        "the median return, and gives that one's speed. Marks on the ground are metres."
         + " The flag moves at the asked speed."
         * (not family.directed),
     }
 
 
+def _typical(practice: Practice, update: int) -> np.ndarray:
+    """Return the states of the rollout that a panel plays."""
+    return practice.states[update, common.median_of(practice.rewards[update].sum(1))]
+
+
 def _stage(family: Locomotion, practice: Practice, update: int) -> dict[str, Any]:
-    states, returns = practice.states[update], practice.rewards[update].sum(1)
-    typical = states[common.median_of(returns)]
+    typical = _typical(practice, update)
     return {
         "limbs": packed(family.body.limbs(typical)[..., ::2]),
         "centre": packed(typical[:, 0]),
-        "score": f"{common.signed(family.speed(states).mean(), 2)} m/s",
+        "score": f"{common.signed(float(family.speed(typical)), 2)} m/s",
     }
 
 
@@ -53,7 +59,7 @@ def _headline(family: Locomotion, practices: Practices, steps: int, goal: float)
     adapting = {series: p for series, p in practices.items() if series.about.step} or practices
     paces = []
     for series, practice in adapting.items():
-        speed = float(family.speed(practice.states[-1]).mean())
+        speed = float(family.speed(_typical(practice, -1)))
         way = "backward " if speed < 0 else "forward " * family.directed
         pace = "stays put" if abs(speed) < STILL else f"goes {way}at {abs(speed):.2f} m/s"
         paces.append(f"{series.title} {pace}")

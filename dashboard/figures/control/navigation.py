@@ -11,6 +11,7 @@ from engine.wording import counted, listing
 
 SPAN = (-0.65, 0.65)
 SHOWN_WALKS = 10
+RECURRENT = " RL² takes no gradient: it adapts as it walks, and an update is one more walk."
 
 
 def picture(family: Navigation, practices: Practices, steps: int) -> dict[str, Any]:
@@ -18,14 +19,17 @@ def picture(family: Navigation, practices: Practices, steps: int) -> dict[str, A
         series.legend()
         | {
             "stages": [
-                {"walks": packed(states[:SHOWN_WALKS]), "score": common.signed(earned)}
-                for states, earned in zip(practice.states, practice.returns, strict=True)
+                {"walks": packed(states), "score": common.signed(rewards.sum(1).mean())}
+                for states, rewards in zip(
+                    practice.states[:, :SHOWN_WALKS], practice.rewards[:, :SHOWN_WALKS], strict=True
+                )
             ]
         }
         for series, practice in practices.items()
     ]
     worst = min(practice.returns.min() for practice in practices.values())
     floor = -100 * math.ceil(max(-worst, 1) / 100)  # in leaps, so that a drag seldom moves it
+    remembering = RECURRENT * any(series.about.group == "Model" for series in practices)
     return {
         "headline": _headline(practices, steps),
         "learners": learners,
@@ -34,9 +38,9 @@ def picture(family: Navigation, practices: Practices, steps: int) -> dict[str, A
         "box": [(parameter.low, parameter.high) for parameter in family.parameters],
         "horizon": family.horizon,
         "chart": common.returns_figure(practices, steps, range=[floor, 4]),
-        "legend": f"Each update learns from {family.rollouts} walks, of which {SHOWN_WALKS} are "
-        "drawn. A return is minus the summed distance to the goal, so 0 is best. The shipped "
-        "models trained on goals inside the dashed square.",
+        "legend": f"Each update learns from {family.rollouts} walks. A panel draws {SHOWN_WALKS} "
+        "and gives their mean return, which is minus the summed distance to the goal, so 0 is "
+        "best. The shipped models trained on goals inside the dashed square." + remembering,
     }
 
 

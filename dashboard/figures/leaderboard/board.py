@@ -5,28 +5,36 @@ from dataclasses import dataclass
 from typing import Self
 
 from dashboard.figures.series import Series
+from dashboard.figures.tracks import TRACKS, tracks_of
 from engine.card import Card
 from engine.evaluation import timing
 from engine.evaluation.benchmarks import Benchmark, benchmarks, published_for
 from engine.evaluation.metrics import METRICS, headline
 from engine.evaluation.ranking import Entry, Standing, entries, standings
+from engine.recipes.schema import Track
 from engine.tasks.family import Family
 from engine.wording import counted
 
 
 @dataclass(frozen=True)
 class Shelf:
-    """All that has been measured on one family's tasks."""
+    """All that has been measured on one family's tasks and, with images, on one track."""
 
     family: Family
     cards: list[Card]  # of every model that could be, scored or not
     entries: dict[str, list[Entry]]  # by benchmark
+    track: Track | None
+    tracks: list[Track]  # that the family has models on
 
     @classmethod
-    def of(cls, family: Family, cards: Mapping[str, Card]) -> Self:
+    def of(cls, family: Family, cards: Mapping[str, Card], track: Track | None = None) -> Self:
+        """Without a `track`, it holds the family's first."""
         owner = family.trained_on or family.name
         own = [card for card in cards.values() if card.recipe.family == owner]
-        return cls(family, own, entries(own))
+        tracks = tracks_of(own)
+        track = track or next(iter(tracks), None)
+        own = [card for card in own if card.recipe.track == track]
+        return cls(family, own, entries(own), track, tracks)
 
     @property
     def benchmarks(self) -> list[Benchmark]:
@@ -53,7 +61,8 @@ class Board:
     @property
     def title(self) -> str:
         steps = f", at most {counted(self.steps, 'step')}" if self.steps else ""
-        return f"{self.benchmark.family.title}, {self.benchmark.name}{steps}"
+        track = f", {TRACKS[self.shelf.track].title.lower()}" if self.shelf.track else ""
+        return f"{self.benchmark.family.title}, {self.benchmark.name}{track}{steps}"
 
     @property
     def measure(self) -> str:

@@ -12,8 +12,8 @@ PUBLISHED = (
     "from each other's. A star marks a figure that was read in a secondary source."
 )
 ON_IMAGES = (
-    "Ours start from a pretrained classifier, one model serves every number of ways and shots, and "
-    "no query sees another."
+    "Ours train for minutes on one processor core, one model serves every number of ways and "
+    "shots, and no query sees another."
 )
 TRENDS: dict[str, tuple[Callable[[Board, Collection[str]], Figure | None], str]] = {
     "By shots": (trends.by_shots, "Bands are 95% intervals. Grey lines are the other learners."),
@@ -48,7 +48,10 @@ def standings(board: Board, *, beside: bool = True) -> list[Section]:
 
 
 def about_published(board: Board) -> str:
-    return f"{PUBLISHED} {ON_IMAGES}" if board.benchmark.family.kind == "image" else PUBLISHED
+    if not board.shelf.track:
+        return PUBLISHED
+    warm = " They also start from a pretrained classifier." * (board.shelf.track == "pretrained")
+    return f"{PUBLISHED} {ON_IMAGES}{warm}"
 
 
 def trend(board: Board, name: str, shown: Collection[str]) -> Section:

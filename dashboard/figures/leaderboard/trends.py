@@ -17,9 +17,9 @@ USUAL = ("maml", "finetune", "np")
 
 def usual(board: Board) -> list[str]:
     """The main comparison, and whoever leads."""
-    names = [series_of(standing).name for standing in board.standings]
+    names = {series.method: series.name for series in map(series_of, board.standings)}
     leader = [series_of(standing).name for standing in board.leaders[:1]]
-    return list(dict.fromkeys([name for name in USUAL if name in names] + leader))
+    return list(dict.fromkeys([names[method] for method in USUAL if method in names] + leader))
 
 
 def by_shots(board: Board, shown: Collection[str]) -> Figure | None:

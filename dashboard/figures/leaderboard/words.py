@@ -2,6 +2,7 @@
 
 import math
 
+from dashboard.figures import tracks
 from dashboard.figures.leaderboard.board import Board, series_of
 from engine.card import Card
 from engine.evaluation.benchmarks import BLOCK
@@ -69,7 +70,7 @@ def headline(board: Board) -> str:
     sentence = f"{who} {verb} {'an' if what[0] == 'a' else 'a'} {what} of "
     sentence += brief(board.metric, board.leaders[0].score.mean)
     for standing in board.standings:
-        if series_of(standing).name == RIVAL and standing.place != 1:
+        if series_of(standing).method == RIVAL and standing.place != 1:
             sentence += f"; fine-tuning has {brief(board.metric, standing.score.mean)}"
             sentence += "†" * board.is_short(standing)
     return f"{sentence}."
@@ -80,6 +81,7 @@ def method(board: Board) -> str:
     kind = board.benchmark.family.kind
     images, fair = kind == "image", ", and no query sees another" * (kind != "control")
     return (
+        f"{tracks.sentence(board.shelf.track)} "
         f"Every model meets the same {most:,} seeded test episodes"
         f"{' of classes that training never saw' * images}{fair}. Intervals "
         "are 95% ones over episodes; they leave out the luck of training, as each model was "
@@ -115,18 +117,18 @@ def provenance(standing: Standing) -> str:
     return (
         f"{row.tasks:,} episodes from seed {row.seed}, scored on {row.hardware} with PyTorch "
         f"{row.torch_version}.{quantiles} Weights {card.digest}.{data} Trained in "
-        f"{duration(card.training_seconds)} on {card.hardware}, from seed {card.recipe.seed}."
+        f"{duration(card.cost)} on {card.hardware}, from seed {card.recipe.seed}."
     )
 
 
 def training(board: Board, card: Card) -> str:
-    """Its own time, and that of the models whose weights it started from."""
+    """Give its own time, and that of the models whose weights it started from."""
     cards, before = {other.name: other for other in board.shelf.cards}, 0.0
     start = cards.pop(card.recipe.start_from or "", None)
     while start:
-        before += start.training_seconds
+        before += start.cost
         start = cards.pop(start.recipe.start_from or "", None)
-    return duration(card.training_seconds) + f" after {duration(before)}" * bool(before)
+    return duration(card.cost) + f" after {duration(before)}" * bool(before)
 
 
 def duration(seconds: float) -> str:

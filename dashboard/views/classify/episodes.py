@@ -6,6 +6,7 @@ import streamlit as st
 
 from dashboard import access, pins, sidebar, workers
 from dashboard.components.bridge import mount
+from dashboard.figures import tracks
 from dashboard.figures.classify import episode as figures
 from dashboard.figures.classify.common import class_marks, left_out
 from dashboard.figures.inside import class_attention
@@ -14,7 +15,7 @@ from dashboard.report import scenes
 from dashboard.sidebar import Models
 from dashboard.text import plain
 from dashboard.views import inside
-from dashboard.views.classify import controls, getting_data, opened
+from dashboard.views.classify import controls, getting_data, opened, reuse
 from dashboard.views.classify.controls import kept
 from engine import data
 from engine.evaluation.classifying import Task, can_learn, image_task
@@ -48,7 +49,9 @@ def show() -> None:
         synthetic = missing or name == SYNTHETIC
         if synthetic and family.data_set != OMNIGLOT.data_set:
             family = OMNIGLOT
-        chosen = controls.choose_learners("episodes", family.trained_on or family.name)
+        owner = family.trained_on or family.name
+        track = controls.choose_track(owner)
+        chosen = controls.choose_learners("episodes", owner, track)
         episode = None if synthetic else opened.current(name)
         if episode:
             steps = controls.choose_steps(f"opened-{episode.steps}", episode.steps)
@@ -75,10 +78,11 @@ def show() -> None:
         )
     with st.sidebar:
         picture = _picture(task, key, chosen, steps)
-    picture["source"] = f"{_source(family, synthetic)} {note}".strip()
+    picture["source"] = f"{tracks.sentence(track)} {_source(family, synthetic)} {note}".strip()
     if not family.terms:  # a report is passed on, and such images may not be
         pins.offer(scenes.section("episode", picture, family.title, chosen))
     mount("episode", picture, key=KEY)
+    reuse.show(task, key, chosen, steps)
     _inside(task, chosen, steps)
     sidebar.explain(
         "classify-rules",

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from dashboard import pins, sidebar
 from dashboard.components.bridge import mount, receive
+from dashboard.figures import tracks
 from dashboard.figures.classify import sketch as figures
 from dashboard.figures.classify.common import left_out
 from dashboard.report import scenes
@@ -48,11 +49,12 @@ class _Message(Settings):
 
 def show() -> None:
     with st.sidebar:
-        chosen = controls.choose_learners("sketch", "omniglot")
+        track = controls.choose_track("omniglot")
+        chosen = controls.choose_learners("sketch", "omniglot", track)
         st.caption("These models were trained on Omniglot's alphabets, never on your symbols.")
     if not chosen:
         return sidebar.ask_for_learners()
-    _pads(chosen)
+    _pads(chosen, tracks.sentence(track))
     sidebar.explain(
         "classify-rules",
         chosen,
@@ -63,7 +65,7 @@ def show() -> None:
 
 
 @st.fragment
-def _pads(chosen: Models) -> None:
+def _pads(chosen: Models, track: str) -> None:
     if "classify-pads" not in st.session_state:
         st.session_state["classify-pads"] = _opening()
     if message := receive(KEY):
@@ -86,8 +88,10 @@ def _pads(chosen: Models) -> None:
     if note := left_out(chosen, labels):
         data["headline"] = f"{data['headline']} {note}" if any(learners.values()) else note
     data |= {"scene": pads.model_dump(), "mostExamples": MOST_EXAMPLES}
-    pins.offer(replace(scenes.section("sketch", data, "", chosen), title="Drawn symbols"))
+    section = scenes.section("sketch", data, "", chosen)
+    pins.offer(replace(section, title="Drawn symbols", caption=track))
     mount("sketch", data, key=KEY)
+    st.caption(track)
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -1,7 +1,7 @@
 """The page's views, and a trial: all that one of their pictures depends on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -51,9 +51,9 @@ VIEWS = {
         Navigation,
         "navigation",
         navigation.picture,
-        ("maml", "finetune", "scratch", "oracle"),
+        ("maml", "finetune", "rl2", "oracle"),
         (0.35, 0.3),
-        ADAPTING,
+        f"{ADAPTING} RL² instead keeps what each reward told it in its memory.",
     ),
     "Bandits": View(
         Bandit,
@@ -109,5 +109,10 @@ class Trial(Settings):
 
     def picture(self, chosen: Models) -> dict[str, Any]:
         effort: dict[str, Any] = {"rollouts": self.view.rollouts, "seed": self.seed}
-        done = {s: model.practise(self.goal, self.steps, **effort) for s, model in chosen.items()}
+        done = {
+            replace(series, about=model.learner.about): model.practise(
+                self.goal, self.steps, **effort
+            )
+            for series, model in chosen.items()
+        }
         return self.view.picture(self.environment, done, self.steps) | {"trial": self.model_dump()}

@@ -6,6 +6,7 @@ import streamlit as st
 
 from dashboard import pins
 from dashboard.components.figure import show_section
+from dashboard.figures import tracks
 from dashboard.figures.leaderboard import sections, tables, trends, words
 from dashboard.figures.leaderboard.board import Board, series_of
 from dashboard.tags import colour_tags
@@ -37,7 +38,8 @@ def _standings(board: Board, beside: bool) -> None:
         with column, st.container(gap="xxsmall"):
             st.caption(labels[index], help=helps[index])
             show_section(found[index], key=f"leaderboard-standings-{index}")
-            if not index and (note := words.shortfall(board)):
+            note = f"{tracks.sentence(board.shelf.track)} {words.shortfall(board)}".strip()
+            if note and not index:
                 st.caption(note)
 
 

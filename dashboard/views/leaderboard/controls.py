@@ -7,11 +7,13 @@ from typing import TypeVar
 import streamlit as st
 
 from dashboard import models
+from dashboard.figures import tracks
 from dashboard.figures.leaderboard import ranked, tables
 from dashboard.figures.leaderboard.board import Board, Shelf
 from dashboard.linked import follow
 from engine.evaluation.benchmarks import Benchmark
 from engine.evaluation.metrics import METRICS, headline
+from engine.recipes.schema import Track
 from engine.tasks import FAMILIES
 
 Option = TypeVar("Option")
@@ -33,6 +35,8 @@ def choose() -> tuple[Board, bool]:
     )
     st.caption(FAMILIES[name].description)
     shelf = Shelf.of(FAMILIES[name], models.cards())
+    if track := _pick("Track", shelf.tracks or [None], _track_title, tracks.HELP):
+        shelf = Shelf.of(shelf.family, models.cards(), track)
     benchmark = _benchmark(shelf)
     rows = [entry.row for entry in shelf.entries.get(benchmark.key, [])]
     metrics = list(dict.fromkeys([headline(shelf.family), *(m for r in rows for m in r.episodes)]))
@@ -55,6 +59,10 @@ def choose() -> tuple[Board, bool]:
     if board.standings:
         _exports(board)
     return board, beside
+
+
+def _track_title(track: Track | None) -> str:
+    return tracks.TRACKS[track].title if track else ""
 
 
 def _benchmark(shelf: Shelf) -> Benchmark:
@@ -91,6 +99,7 @@ def _pick(
 def _exports(board: Board) -> None:
     st.caption("Download this table")
     stem = f"fewsight-{board.benchmark.key.replace(',', '').replace(' ', '-')}"
+    stem += f"-{board.shelf.track}" if board.shelf.track else ""
     with st.container(horizontal=True, gap="xsmall"):
         for label, (write, suffix) in EXPORTS.items():
             st.download_button(

@@ -20,7 +20,8 @@ HELP = {
     "CRPS": "The continuous ranked probability score. Lower is better.",
     "Calibration error": "The mean gap between stated confidence and what came true.",
     "Right way": "Tasks in which it runs the asked way after one update.",
-    "Training": "Its own time, after that of any warm start.",
+    "Upright": "Rollouts, before and after each update, whose torso never leans by 60° or more.",
+    "Training": "Its own time, on one core where that is known, after that of any warm start.",
 }
 
 

@@ -62,8 +62,8 @@ def show() -> None:
             common.show_problem(work.problem)
         if missing := not (use_dino or _shipped(family)):
             st.info(
-                f"No network for {KINDS[family].lower()} is installed. Switch on DINOv2 in the "
-                f"sidebar, or train one with `fewsight train {family}/protonet`.",
+                f"No pretrained network for {KINDS[family].lower()} is installed. Switch on "
+                "DINOv2 in the sidebar.",
                 icon=":material/info:",
             )
         if common.allowed() and (album := session.album or _gather(session)):
@@ -80,8 +80,8 @@ def show() -> None:
 
 
 def _shipped(family: str) -> list[str]:
-    names = (f"{family}/{learner}" for learner in SHIPPED_LEARNERS)
-    return [name for name in names if name in models.cards()]
+    """Good features matter most on new kinds of image, so these are the pretrained track's."""
+    return models.on_track(family, SHIPPED_LEARNERS, "pretrained")
 
 
 def _settings(session: _Session) -> tuple[str, int, bool]:
@@ -93,7 +93,7 @@ def _settings(session: _Session) -> tuple[str, int, bool]:
         format_func=KINDS.__getitem__,
         required=True,
         width="stretch",
-        help="Photos go to the networks trained on miniImageNet, drawings to Omniglot's.",
+        help="Photos go to the pretrained track's miniImageNet networks, drawings to Omniglot's.",
         key="own-images-family",
         **kept,
     )

@@ -13,7 +13,7 @@ from engine.learners.base import Learner, Predictor
 from engine.rl.rollouts import Rollouts
 from engine.settings import Settings
 from engine.tasks.control.base import Environment
-from engine.tasks.episode import Episodes, Examples
+from engine.tasks.episode import Episodes, Examples, Shape
 from engine.tasks.family import stream
 
 
@@ -21,10 +21,10 @@ class PPOOptions(Settings):
     epochs: int = Field(3, ge=1, le=50, description="Passes over each batch of rollouts")
     minibatches: int = Field(4, ge=1, le=256, description="Adam steps in a pass")
     discount: float = Field(0.99, gt=0, le=1, description="Of later rewards")
-    foresight: float = Field(0.9, ge=0, le=1, description="The λ of generalised advantages")
+    gae_lambda: float = Field(0.9, ge=0, le=1, description="The λ of generalised advantages")
 
 
-class Lesson(NamedTuple):
+class RolloutBatch(NamedTuple):
     """Rollouts, made ready to learn from."""
 
     rollouts: Rollouts
@@ -44,18 +44,25 @@ class Agent(Learner):
     ) -> Iterator[Rollouts]:
         """Lazily yield the rollouts before adapting and, if it takes updates, after each one."""
 
-    def gather(self, episodes: Episodes) -> list[Lesson]:
-        """Act in training tasks. The last lesson is the one whose return training raises."""
+    @classmethod
+    def training_rollouts(cls, shape: Shape) -> int:
+        """Return how many rollouts `gather` makes in each task."""
+        return shape.queries[1]
+
+    def gather(self, episodes: Episodes) -> list[RolloutBatch]:
+        """Act in training tasks. The last batch is the one whose return training raises."""
         raise FewsightError(f"{self.about.title} has nothing to train.")
 
-    def surrogate(self, goals: Tensor, lessons: list[Lesson]) -> Tensor:
+    def surrogate(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:
         """What training minimises, for each task: [tasks]."""
         raise FewsightError(f"{self.about.title} has nothing to train.")
 
     def attempts(self, episodes: Episodes, steps: int | None = None) -> Iterator[Rollouts]:
-        """`practise` on seeded episodes, which give every agent the same luck."""
+        """`practise` on seeded episodes, which give every agent the same random numbers."""
         steps = self.default_steps if steps is None else steps
-        return self.practise(episodes.task, episodes.support.x.shape[1], steps, luck(episodes))
+        return self.practise(
+            episodes.task, episodes.support.x.shape[1], steps, rollout_generator(episodes)
+        )
 
     def validation_loss(self, episodes: Episodes) -> Tensor:
         *_, last = self.attempts(episodes)
@@ -64,10 +71,10 @@ class Agent(Learner):
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
         raise FewsightError(f"{self.about.title} learns by acting here, not from examples.")
 
-    def forward(self, goals: Tensor, lessons: list[Lesson]) -> Tensor:  # type: ignore[override]
-        return self.surrogate(goals, lessons)
+    def forward(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:  # type: ignore[override]
+        return self.surrogate(goals, batches)
 
 
-def luck(episodes: Episodes, *purpose: object) -> torch.Generator:
+def rollout_generator(episodes: Episodes, *purpose: object) -> torch.Generator:
     """The random numbers of a batch's rollouts. They are drawn on the CPU, for every device."""
     return stream("rollouts", episodes.support.x[:8, 0, 0].tolist(), *purpose)

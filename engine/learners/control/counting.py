@@ -39,7 +39,7 @@ class Counting(Agent):
         arms = goals.shape[1]
         pulled = goals.new_zeros(len(goals), rollouts, arms)
         wins, pulls = pulled + 1, pulled + 2
-        # Apart from the world's, so that every agent meets the same luck.
+        # Apart from the world's, so that every agent meets the same random numbers.
         random = np.random.default_rng(generator.initial_seed())
         tie_breaks = 1e-6 * torch.from_numpy(random.random(pulled.shape, np.float32)).to(goals)
 

@@ -8,7 +8,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from engine.learners.control.base import luck
+from engine.learners.control.base import rollout_generator
 from engine.learners.control.gaussian import GaussianAgent, GaussianOptions
 from engine.learners.gradient.descent import gradients
 from engine.learners.gradient.finetune import FineTune, Scratch
@@ -31,6 +31,9 @@ class AdaptingOptions(GaussianOptions):
         None, gt=0, le=1, exclude_if=unset, description="In updates, if not the discount"
     )
     alike: bool = Field(False, exclude_if=unset, description="Search one step size for all layers")
+    searches: int | None = Field(
+        None, ge=2, le=5, exclude_if=unset, description="Search each step size this many times over"
+    )
     settling: bool = Field(
         False,
         exclude_if=unset,
@@ -63,14 +66,18 @@ class FineTunedPolicy(GaussianAgent):
         )
         self.log_calming = nn.Parameter(torch.zeros(UPDATES)) if options.settling else None
 
+    @property
+    def departures(self) -> list[str]:
+        return ["a tuned cut of the action noise at each update"] * self.options.settling
+
     def practise(
         self, goals: Tensor, rollouts: int, steps: int, generator: torch.Generator
     ) -> Iterator[Rollouts]:
         weights = self.start(goals)
         for update in range(steps):
             yield (tried := self.act(weights, goals, rollouts, generator))
-            slopes = self.slopes(weights, tried, self.inner_advantages(tried))
-            weights = self.moved(weights, slopes, update)
+            grads = self.grads(weights, tried, self.inner_advantages(tried))
+            weights = self.moved(weights, grads, update)
         yield self.act(weights, goals, rollouts, generator)
 
     def inner_advantages(self, rollouts: Rollouts) -> Tensor:
@@ -79,18 +86,18 @@ class FineTunedPolicy(GaussianAgent):
         used = rollouts.alive.mean((1, 2), keepdim=True, dtype=gains.dtype)
         return gains * used if self.options.settling else gains
 
-    def slopes(self, weights: Weights, rollouts: Rollouts, gains: Tensor) -> Weights:
+    def grads(self, weights: Weights, rollouts: Rollouts, gains: Tensor) -> Weights:
         """The REINFORCE gradient of each task's return, from its inner advantages."""
 
         def objective(leaves: Weights) -> Tensor:
             log_probs = self.log_probs(leaves, rollouts)
-            return reinforce(log_probs - log_probs.detach(), gains, hindsight=0)
+            return reinforce(log_probs - log_probs.detach(), gains, dice_lambda=0)
 
         return gradients(objective, weights, second_order=False)[1]
 
-    def moved(self, weights: Weights, slopes: Weights, update: int) -> Weights:
+    def moved(self, weights: Weights, grads: Weights, update: int) -> Weights:
         own = min(update, UPDATES - 1)
-        moved = {n: w + self.log_rates[n][own].exp() * slopes[n] for n, w in weights.items()}
+        moved = {n: w + self.log_rates[n][own].exp() * grads[n] for n, w in weights.items()}
         if self.log_calming is not None and update < UPDATES:
             moved["noise"] = moved["noise"] + self.log_calming[update]
         return moved
@@ -106,18 +113,21 @@ class FineTunedPolicy(GaussianAgent):
                 rates[update] = rates[update - 1]
                 if self.log_calming is not None:  # the gradient grows as the noise shrinks
                     rates[update] += 2 * self.log_calming[update - 1]
-            generator = luck(validation, update)
+            generator = rollout_generator(validation, update)
             tried = self.act(weights, goals, validation.support.x.shape[1], generator)
-            slopes = self.slopes(weights, tried, self.inner_advantages(tried))
-            self._search(weights, slopes, update, validation)
-            weights = self.moved(weights, slopes, update)
+            grads = self.grads(weights, tried, self.inner_advantages(tried))
+            for _ in range(self.options.searches or 1):
+                self._search(weights, grads, update, validation)
+            weights = self.moved(weights, grads, update)
 
-    def _search(self, weights: Weights, slopes: Weights, update: int, validation: Episodes) -> None:
+    def _search(self, weights: Weights, grads: Weights, update: int, validation: Episodes) -> None:
         def earned(rates: list[Tensor], factor: float) -> float:
             torch._foreach_add_(rates, math.log(factor))
-            moved, rollouts = self.moved(weights, slopes, update), validation.query.x.shape[1]
+            moved, rollouts = self.moved(weights, grads, update), validation.query.x.shape[1]
             torch._foreach_sub_(rates, math.log(factor))
-            tried = self.act(moved, validation.task, rollouts, luck(validation, "search"))
+            tried = self.act(
+                moved, validation.task, rollouts, rollout_generator(validation, "search")
+            )
             return float(tried.returns().mean().nan_to_num(-math.inf))
 
         every = {name: rates[update] for name, rates in self.log_rates.items()}

@@ -6,12 +6,13 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from engine.learners.control.base import Agent, Lesson, PPOOptions, luck
+from engine.learners.control.base import Agent, PPOOptions, RolloutBatch, rollout_generator
 from engine.networks.base import Weights
 from engine.networks.mlp import MLP, MLPSettings
 from engine.rl.advantages import advantages, state_features
 from engine.rl.objectives import proximal
 from engine.rl.rollouts import Rollouts, roll_out
+from engine.settings import unset
 from engine.tasks.control.bandit import Bandit
 from engine.tasks.control.base import Environment
 from engine.tasks.episode import Episodes
@@ -23,6 +24,9 @@ LOG_NOISE = (math.log(0.01), math.log(3))  # wider, actions are all clipped; nar
 class GaussianOptions(PPOOptions):
     network: MLPSettings = MLPSettings(hidden=(48, 48), context=2, output_gain=0.3)
     noise: float = Field(0.6, ge=0.02, le=2, description="Of actions, when training begins")
+    tilt_cost: float | None = Field(
+        None, gt=0, exclude_if=unset, description="Training alone charges this for a body's lean"
+    )
 
 
 class GaussianAgent(Agent):
@@ -69,19 +73,29 @@ class GaussianAgent(Agent):
 
     def advantages(self, rollouts: Rollouts, discount: float | None = None) -> Tensor:
         features = state_features(self.family.observe(rollouts.states[:, :, :-1]))
-        discount, foresight = discount or self.options.discount, self.options.foresight
-        return advantages(rollouts.rewards, rollouts.alive, features, discount, foresight)
+        discount, gae_lambda = discount or self.options.discount, self.options.gae_lambda
+        return advantages(rollouts.rewards, rollouts.alive, features, discount, gae_lambda)
+
+    def charged(self, rollouts: Rollouts) -> Rollouts:
+        """Take the cost of leaning out of the rewards. Updates and scores never see it."""
+        tilts = self.family.tilt(rollouts.states[:, :, 1:]) * rollouts.alive
+        return rollouts._replace(rewards=rollouts.rewards - (self.options.tilt_cost or 0) * tilts)
 
     @torch.no_grad()
-    def lesson(self, weights: Weights, rollouts: Rollouts) -> Lesson:
-        return Lesson(rollouts, self.advantages(rollouts), self.log_probs(weights, rollouts))
+    def batch(self, weights: Weights, rollouts: Rollouts) -> RolloutBatch:
+        gains = self.advantages(self.charged(rollouts))
+        return RolloutBatch(rollouts, gains, self.log_probs(weights, rollouts))
 
-    def gather(self, episodes: Episodes) -> list[Lesson]:
+    def gather(self, episodes: Episodes) -> list[RolloutBatch]:
         weights, rollouts = self.start(episodes.task), episodes.query.x.shape[1]
-        return [self.lesson(weights, self.act(weights, episodes.task, rollouts, luck(episodes)))]
+        return [
+            self.batch(
+                weights, self.act(weights, episodes.task, rollouts, rollout_generator(episodes))
+            )
+        ]
 
-    def surrogate(self, goals: Tensor, lessons: list[Lesson]) -> Tensor:
-        [(rollouts, gains, sampled)] = lessons
+    def surrogate(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:
+        [(rollouts, gains, sampled)] = batches
         return -proximal(self.log_probs(self.start(goals), rollouts) - sampled, gains)
 
 

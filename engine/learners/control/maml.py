@@ -6,16 +6,18 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from engine.learners.control.base import Lesson, luck
+from engine.learners.control.base import RolloutBatch, rollout_generator
 from engine.learners.control.finetune import STEP, AdaptingOptions, FineTunedPolicy
 from engine.learners.gradient.maml import MAML
 from engine.rl.objectives import divergence, proximal, reinforce
-from engine.tasks.episode import Episodes
+from engine.tasks.episode import Episodes, Shape
 
 
 class PolicyMAMLOptions(AdaptingOptions):
-    hindsight: float = Field(0.5, ge=0, le=1, description="1: an exact meta-gradient, but noisy")
-    anchor: float = Field(0.3, ge=0, description="Penalty for leaving the policies that sampled")
+    dice_lambda: float = Field(0.5, ge=0, le=1, description="1: an exact meta-gradient, but noisy")
+    kl_coefficient: float = Field(
+        0.3, ge=0, description="Penalty for leaving the policies that sampled"
+    )
 
 
 class PolicyMAML(FineTunedPolicy):
@@ -33,25 +35,35 @@ class PolicyMAML(FineTunedPolicy):
         uncertainty=None,
     )
 
+    @classmethod
+    def training_rollouts(cls, shape: Shape) -> int:
+        return shape.shots[1] + shape.queries[1]
+
     @torch.no_grad()
-    def gather(self, episodes: Episodes) -> list[Lesson]:
-        goals, generator, start = episodes.task, luck(episodes), self.start(episodes.task)
+    def gather(self, episodes: Episodes) -> list[RolloutBatch]:
+        goals, generator, start = (
+            episodes.task,
+            rollout_generator(episodes),
+            self.start(episodes.task),
+        )
         before = self.act(start, goals, episodes.support.x.shape[1], generator)
         gains = self.inner_advantages(before)
-        adapted = self.moved(start, self.slopes(start, before, gains), 0)
+        adapted = self.moved(start, self.grads(start, before, gains), 0)
         after = self.act(adapted, goals, episodes.query.x.shape[1], generator)
-        first = Lesson(before, gains, self.log_probs(start, before))
-        return [first, self.lesson(adapted, after)]
+        first = RolloutBatch(before, gains, self.log_probs(start, before))
+        return [first, self.batch(adapted, after)]
 
-    def surrogate(self, goals: Tensor, lessons: list[Lesson]) -> Tensor:
-        (before, after), start = lessons, self.start(goals)
-        drift = self.log_probs(start, before.rollouts) - before.log_probs
-        gain = reinforce(drift, before.advantages, self.options.hindsight).sum()
-        slopes = torch.autograd.grad(gain, list(start.values()), create_graph=True)
-        adapted = self.moved(start, dict(zip(start, slopes, strict=True)), 0)
+    def surrogate(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:
+        (before, after), start = batches, self.start(goals)
+        log_ratio = self.log_probs(start, before.rollouts) - before.log_probs
+        gain = reinforce(log_ratio, before.advantages, self.options.dice_lambda).sum()
+        grads = torch.autograd.grad(gain, list(start.values()), create_graph=True)
+        adapted = self.moved(start, dict(zip(start, grads, strict=True)), 0)
         later = self.log_probs(adapted, after.rollouts) - after.log_probs
-        strayed = divergence(drift, before.rollouts.alive) + divergence(later, after.rollouts.alive)
-        return self.options.anchor * strayed - proximal(later, after.advantages)
+        strayed = divergence(log_ratio, before.rollouts.alive) + divergence(
+            later, after.rollouts.alive
+        )
+        return self.options.kl_coefficient * strayed - proximal(later, after.advantages)
 
     def validation_loss(self, episodes: Episodes) -> Tensor:
         """After the one update that it trains for. The others' step sizes are not tuned yet."""

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from pydantic import Field
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import one_hot, pad
 
 from engine.learners.base import About
-from engine.learners.control.base import Agent, Lesson, PPOOptions, luck
+from engine.learners.control.base import Agent, PPOOptions, RolloutBatch, rollout_generator
 from engine.networks.mlp import linear
+from engine.networks.recurrent import sequence_lstm
 from engine.rl.advantages import advantages
 from engine.rl.objectives import proximal
 from engine.rl.rollouts import Rollouts, roll_out
@@ -18,14 +19,16 @@ from engine.tasks.control.bandit import Bandit
 from engine.tasks.episode import Episodes
 from engine.tasks.family import Family
 
-SHARPNESS = 8.0  # of the logits: a policy has to settle on an arm that is only a little better
+LOGIT_SCALE = 8.0  # of the logits: a policy has to settle on an arm that is only a little better
 
 Memory = tuple[Tensor, Tensor] | None
 
 
 class RL2Options(PPOOptions):
     units: int = Field(24, ge=2, le=256, description="Of the memory, for each arm")
-    curiosity: float = Field(0.01, ge=0, le=1, description="Weight of the policy's entropy")
+    entropy_coefficient: float = Field(
+        0.01, ge=0, le=1, description="Weight of the policy's entropy"
+    )
 
 
 class RL2(Agent):
@@ -52,16 +55,14 @@ class RL2(Agent):
     def __init__(self, family: Bandit, options: RL2Options, generator: torch.Generator) -> None:
         super().__init__(family, options, generator)
         units = options.units
-        self.memory = nn.LSTM(3, units, device="meta").to_empty(device="cpu")
+        self.memory = sequence_lstm(3, units, generator)
         with torch.no_grad():
-            for weight in self.memory.parameters():
-                weight.uniform_(-(units**-0.5), units**-0.5, generator=generator)
             # Forget gates open to spans of up to the whole horizon (Tallec and Ollivier, 2018).
             spans = torch.linspace(1, 2 * family.horizon, units).log()
             self.memory.get_parameter("bias_hh_l0")[: 2 * units] = torch.cat([-spans / 2, spans])
             self.memory.get_parameter("weight_ih_l0").mul_(units**0.5)
         self.head = linear(units, 1, generator)
-        self.head.weight.data /= SHARPNESS
+        self.head.weight.data /= LOGIT_SCALE
 
     @classmethod
     def supports(cls, family: Family) -> bool:
@@ -75,7 +76,7 @@ class RL2(Agent):
         won = pulled * rewards[..., None]
         inputs = torch.stack([won, pulled - won, time.expand_as(pulled)], -1).movedim(2, 0)
         outputs, memory = self.memory(inputs.flatten(1, 3), memory)
-        return SHARPNESS * self.head(outputs).view(inputs.shape[:-1]).movedim(0, 2), memory
+        return LOGIT_SCALE * self.head(outputs).view(inputs.shape[:-1]).movedim(0, 2), memory
 
     def practise(
         self, goals: Tensor, rollouts: int, steps: int, generator: torch.Generator
@@ -87,7 +88,7 @@ class RL2(Agent):
     ) -> tuple[Rollouts, Tensor]:
         """Also the log-probabilities of the arms before each pull."""
         pulled, memory, choices = goals.new_zeros(len(goals), rollouts, goals.shape[1]), None, []
-        # Apart from the world's, so that every agent meets the same luck.
+        # Apart from the world's, so that every agent meets the same random numbers.
         random = np.random.default_rng(generator.initial_seed())
         whims = random.random((self.family.horizon, *pulled.shape[:2], 1), np.float32)
         whim = torch.from_numpy(whims).to(goals)
@@ -103,8 +104,10 @@ class RL2(Agent):
         played = roll_out(self.family.world(goals, rollouts, generator), self.family.horizon, pull)
         return played, torch.stack(choices, 2)
 
-    def gather(self, episodes: Episodes) -> list[Lesson]:
-        played, choices = self._play(episodes.task, episodes.query.x.shape[1], luck(episodes))
+    def gather(self, episodes: Episodes) -> list[RolloutBatch]:
+        played, choices = self._play(
+            episodes.task, episodes.query.x.shape[1], rollout_generator(episodes)
+        )
         # Training judges a pull by its arm's odds: the same on average as its reward, but steadier.
         shortfalls = (episodes.task - episodes.task.amax(1, keepdim=True))[:, None, None]
         regrets, chances = (played.actions * shortfalls).sum(-1), choices.exp()
@@ -115,14 +118,14 @@ class RL2(Agent):
         features = torch.cat([signs * left**power for power in (1, 2, 4)], -1)
         # One baseline and one scale for all bandits, or an easy one would count as much as any.
         earned, alive, features = (p.flatten(0, 1)[None] for p in (regrets, played.alive, features))
-        gains = advantages(earned, alive, features, self.options.discount, self.options.foresight)
+        gains = advantages(earned, alive, features, self.options.discount, self.options.gae_lambda)
         gains = gains.view_as(regrets) * len(regrets)
-        return [Lesson(played, gains, (choices * played.actions).sum(-1))]
+        return [RolloutBatch(played, gains, (choices * played.actions).sum(-1))]
 
-    def surrogate(self, goals: Tensor, lessons: list[Lesson]) -> Tensor:
-        [(played, gains, sampled)] = lessons
+    def surrogate(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:
+        [(played, gains, sampled)] = batches
         before = pad(played.actions, (0, 0, 1, -1)), pad(played.rewards, (1, -1))
         choices = self.logits(*before)[0].log_softmax(-1)
         entropy = -(choices.exp() * choices).sum(-1).mean((1, 2))
-        drift = (choices * played.actions).sum(-1) - sampled
-        return -proximal(drift, gains) - self.options.curiosity * entropy
+        log_ratio = (choices * played.actions).sum(-1) - sampled
+        return -proximal(log_ratio, gains) - self.options.entropy_coefficient * entropy

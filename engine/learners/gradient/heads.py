@@ -31,7 +31,7 @@ def first_log_rate(learner: "MAML") -> nn.Parameter | None:
 def head_path(learner: "MAML", start: Weights, support: Examples, steps: int) -> Iterator[Weights]:
     """Yield the weights after each step on the head. The support set passes the body only once."""
     network, space = learner.network, learner.family.space
-    features, head = network.features(start, support.x), head_of(start)
+    features, head = network.features(start, support.x, support), head_of(start)
 
     def objective(weights: Weights) -> Tensor:
         return space.support_loss(space.restrict(network.head(weights, features), support), support)

@@ -68,6 +68,7 @@ class MAML(Learner):
         return self.query_loss(adapted, episodes.query)
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
+        self.check_ways(support.y.shape[-1])
         for weights in self.path(self.network.start(support), support, steps):
             yield GradientPredictor(self, weights, support)
 
@@ -101,15 +102,15 @@ class MAML(Learner):
         return lambda weights: loss(self.outputs(weights, examples.x, examples), examples)
 
     def outputs(self, weights: Weights, x: Tensor, support: Examples) -> Tensor:
-        return self.family.space.restrict(self.network(weights, x), support)
+        return self.family.space.restrict(self.network(weights, x, support), support)
 
     def rates(self) -> Weights:
         return {name: value.exp() for name, value in self.log_rates.items()}
 
     def rates_on(self, support: Examples) -> Weights:
-        """Scale the head's step sizes by the ways, as a class's column feels 1/ways of the loss."""
+        """Scale the step sizes of a head for any ways, as its columns feel 1/ways of the loss."""
         rates, space = self.rates(), self.family.space
-        if isinstance(space, Classes):
+        if isinstance(space, Classes) and not self.network.ways:
             rates |= {name: rate * space.ways(support) for name, rate in head_of(rates).items()}
         return rates
 

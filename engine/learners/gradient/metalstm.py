@@ -15,22 +15,21 @@ from engine.learners.gradient.laplace import LAPLACE
 from engine.learners.gradient.options import GradientOptions
 from engine.networks.base import Weights
 from engine.networks.recurrent import KEPT_PER_UNIT, LSTM, Carry
+from engine.settings import unset
 from engine.tasks.episode import Examples
 from engine.tasks.family import Family
 
 # The gates' first biases, with which it starts out as plain gradient descent.
-REMEMBER, ADMIT = 6.0, -4.5
+FORGET_BIAS, INPUT_BIAS = 6.0, -4.5
 
 
 class MetaLSTMOptions(GradientOptions):
     units: int = Field(6, ge=1, le=20, description="Size of the LSTM that reads loss and gradient")
+    head_only: bool = Field(False, exclude_if=unset, description="Leave a Conv4's body as it is")
 
 
 class MetaLSTM(GradientLearner):
-    """Learns the start, and two gates for every weight and step: what to keep, how far to move.
-
-    A state for each weight of a Conv4 would not fit in memory, so there only the head adapts.
-    """
+    """Learns the start, and two gates for every weight and step: what to keep, how far to move."""
 
     Options = MetaLSTMOptions
     options: MetaLSTMOptions
@@ -54,30 +53,37 @@ class MetaLSTM(GradientLearner):
         self, family: Family, options: MetaLSTMOptions, generator: torch.Generator
     ) -> None:
         super().__init__(family, options, generator)
-        self.network.requires_grad_(not self.network.blank_head)
+        self.head_only = options.head_only and self.network.blank_head
+        if self.head_only:
+            self.network.requires_grad_(False)
         self.reader = LSTM(4, options.units, generator)
-        if not self.network.blank_head:  # else only the head adapts
+        if not self.head_only:
             self.kept_per_weight = KEPT_PER_UNIT * options.units
         # A row for each gate: from the reader, then from the weight, its own last value, and 1.
         self.from_reader = nn.Parameter(0.01 * torch.randn(2, options.units, generator=generator))
         self.from_weight, self.from_itself = (nn.Parameter(torch.zeros(2, 1)) for _ in range(2))
-        self.bias = nn.Parameter(torch.tensor([[REMEMBER], [ADMIT]]))
+        self.bias = nn.Parameter(torch.tensor([[FORGET_BIAS], [INPUT_BIAS]]))
 
     def path(self, start: Weights, support: Examples, steps: int) -> Iterator[Weights]:
-        if self.network.blank_head:
-            yield start
+        yield start
+        if self.head_only:
             yield from head_path(self, start, support, steps)
-        else:
-            yield from super().path(start, support, steps)
+        else:  # the forget gates move the body too, even where its gradient is zero
+            rule = self.rule(self.rates_on(support))
+            yield from self.descent(self.objective(support), start, rule, steps)
 
     def adapting(self, weights: Weights) -> Weights:
-        return head_of(weights) if self.network.blank_head else weights
+        return head_of(weights) if self.head_only else weights
+
+    @property
+    def departures(self) -> list[str]:
+        return super().departures + ["steps on the head alone"] * self.head_only
 
     def rule(self, rates: Weights) -> Rule:
         carry: Carry | None = None
         gates = self.bias.sigmoid()
         # The input gate is relative to where it starts, so that it starts at the step size.
-        rates = {name: rate * (1 + torch.e**-ADMIT) for name, rate in rates.items()}
+        rates = {name: rate * (1 + torch.e**-INPUT_BIAS) for name, rate in rates.items()}
 
         def update(weights: Weights, loss: Tensor, grads: Weights) -> Weights:
             nonlocal carry, gates
@@ -85,10 +91,11 @@ class MetaLSTM(GradientLearner):
             losses = [part[:, None].expand_as(grad) for part in magnitude_and_sign(loss)]
             carry = self.reader(torch.stack(magnitude_and_sign(grad) + losses).flatten(1).T, carry)
             own = self.bias + self.from_itself * gates + self.from_weight * flat(weights).flatten()
-            gates = own.addmm(self.from_reader, carry.hidden.T).sigmoid()
-            keep, admit = (shaped(gate, weights) for gate in gates)
+            # A sum, as a fused product would be in bfloat16, too coarse for a gate near 1.
+            gates = (own + self.from_reader @ carry.hidden.T).sigmoid()
+            forget_gate, input_gate = (shaped(gate, weights) for gate in gates)
             return {
-                name: (1 - keep[name]) * value + rates[name] * admit[name] * grads[name]
+                name: (1 - forget_gate[name]) * value + rates[name] * input_gate[name] * grads[name]
                 for name, value in weights.items()
             }
 

@@ -25,7 +25,7 @@ class GradientPredictor(Predictor):
 
     def outputs_and_embeddings(self, x: Tensor) -> tuple[Tensor, Tensor]:
         network, space = self.learner.network, self.learner.family.space
-        features = network.features(self.weights, x)
+        features = network.features(self.weights, x, self.support)
         return space.restrict(network.head(self.weights, features), self.support), features
 
     def distribution(self, x: Tensor) -> Mixture | None:

@@ -9,11 +9,13 @@ from torch.nn import functional
 from engine.networks.base import Network
 from engine.tasks.episode import Episodes
 
-SHARPNESS = 16.0
+LOGIT_SCALE = 16.0
 
 
 class PretrainingHead(nn.Module):
-    """One unit vector for each training class (Gidaris and Komodakis, 2018).
+    """Holds a unit vector for each training class (Gidaris and Komodakis, 2018).
+
+    For a network that has an ordinary head of its own, it is an ordinary linear layer.
 
     Fine-tuning throws it away, and on Omniglot it outweighs the network many times. So it is left
     out of the stored state; an interrupted run finds it again among the optimiser's weights.
@@ -26,7 +28,10 @@ class PretrainingHead(nn.Module):
     def loss(self, network: Network, episodes: Episodes) -> Tensor:
         pooled = episodes.support.joined(episodes.query)
         features = network.embed(pooled.x, pretraining=self.training)
-        logits = SHARPNESS * features @ functional.normalize(self.directions, dim=-1).T
+        if network.ways:
+            logits = features @ self.directions.T
+        else:
+            logits = LOGIT_SCALE * features @ functional.normalize(self.directions, dim=-1).T
         ids = episodes.task.gather(1, pooled.y.argmax(-1))
         losses = functional.cross_entropy(logits.flatten(0, 1), ids.flatten(), reduction="none")
         return pooled.average(losses.view_as(ids))

@@ -30,7 +30,8 @@ class TAMLOptions(GradientOptions):
 class TAML(MAML):
     """Under MAML's head here, where all classes start alike, both penalties would be constant.
 
-    So each class has a starting column of its own, as in the paper, which fixes their number.
+    So each class has a starting column of its own, as in the paper, which fixes their number. A
+    Conv4 holds those columns itself; `ways` adds them to a network that cannot.
     """
 
     Options = TAMLOptions
@@ -61,13 +62,14 @@ class TAML(MAML):
 
     @classmethod
     def defaults(cls, family: Family) -> dict[str, Any]:
-        own = {} if family.kind == "curve" else {"form": "entropy", "ways": 5}
-        return super().defaults(family) | own
+        if family.kind == "curve":
+            return {}
+        return {"form": "entropy", "network": super().defaults(family)["network"].changed(ways=5)}
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
         start = self.network.start(support)
+        self.check_ways(support.y.shape[-1])
         if self.columns is not None:
-            self.check_ways(support.y.shape[-1])
             start["head_weight"] = start["head_weight"] + self.columns[:, : support.y.shape[-1]]
         for weights in self.path(start, support, steps):
             yield GradientPredictor(self, weights, support)

@@ -1,5 +1,6 @@
 """The memory-augmented neural network."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 
@@ -13,6 +14,7 @@ from engine.learners.memory.base import READING, SequentialClassifier
 from engine.learners.metric.base import Comparison, MetricOptions
 from engine.networks.external import ExternalMemory, State
 from engine.networks.mlp import linear
+from engine.settings import unset
 from engine.tasks.classes import MOST_WAYS
 from engine.tasks.episode import Episodes, Examples, each
 from engine.tasks.family import Family
@@ -27,6 +29,9 @@ class MANNOptions(MetricOptions):
     slots: int = Field(128, ge=8, le=512, description="Rows of the memory")
     slot_width: int = Field(40, ge=1, le=256, description="Numbers in a row of the memory")
     heads: int = Field(4, ge=1, le=8, description="Reads and writes at each step")
+    batch_norm: bool = Field(
+        False, exclude_if=unset, description="Standardise embeddings by running statistics"
+    )
 
 
 class MANN(SequentialClassifier):
@@ -57,8 +62,8 @@ class MANN(SequentialClassifier):
 
     def __init__(self, family: Family, options: MANNOptions, generator: torch.Generator) -> None:
         super().__init__(family, options, generator)
-        # Embeddings can share most of their length, and an LSTM would learn little from the rest.
-        self.standardise = nn.BatchNorm1d(self.width, affine=False)
+        # A frozen network's embeddings can share most of their length, which tells an LSTM little.
+        self.standardise = nn.BatchNorm1d(self.width, affine=False) if options.batch_norm else None
         self.memory = ExternalMemory(
             self.width,
             options.ways,
@@ -71,13 +76,16 @@ class MANN(SequentialClassifier):
         self.head = linear(self.memory.outputs, options.ways, generator)
 
     def embed(self, x: Tensor) -> Tensor:
-        return self.standardise(super().embed(x).flatten(0, 1)).unflatten(0, x.shape[:2])
+        embeddings = super().embed(x)
+        if self.standardise is None:
+            return embeddings * math.sqrt(self.width)
+        return self.standardise(embeddings.flatten(0, 1)).view_as(embeddings)
 
     def step(self, state: State, x: Tensor, pending: Tensor) -> State:
         """`pending` is the last example's label, followed by any tag."""
         label, tag = pending.tensor_split([self.options.ways], 1)
         inputs = torch.cat([x, LOUDNESS * label], 1)
-        return self.memory(state, inputs, tag, self.sharpness)
+        return self.memory(state, inputs, tag, self.logit_scale)
 
     def reading(self, support: Examples, *, tagged: bool = False) -> Iterator[tuple[State, Tensor]]:
         """The state and the pending label at the start, and after each embedded example."""

@@ -93,7 +93,7 @@ class MemoryModule(SequentialClassifier, ClosenessLearner):
         slots, places = self.written(support)
         cosines = (queries @ slots.x.mT).where(slots.mask[:, None], FARTHEST)
         held = places[:, None] == torch.arange(slots.x.shape[1], device=places.device)[:, None]
-        return (self.sharpness * cosines).softmax(-1) @ normalize(held.to(cosines), p=1, dim=2)
+        return (self.logit_scale * cosines).softmax(-1) @ normalize(held.to(cosines), p=1, dim=2)
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
         query = self.embedded(episodes.query)

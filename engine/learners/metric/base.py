@@ -11,6 +11,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from engine.errors import FewsightError
 from engine.learners.base import Learner, Predictor
 from engine.networks.choice import NetworkSettings, build_network, network_defaults
 from engine.networks.mlp import MLPSettings
@@ -27,7 +28,7 @@ class MetricOptions(Settings):
     network: NetworkSettings | None = Field(
         MLPSettings(hidden=(64, 64), context=0), description="With none, inputs are compared raw"
     )
-    sharpness: float = Field(
+    logit_scale: float = Field(
         12.0, gt=0, le=1000, description="Where the inverse temperature starts"
     )
     frozen: bool = Field(False, exclude_if=unset, description="Leave the network as it starts")
@@ -61,10 +62,15 @@ class MetricLearner(Learner):
         super().__init__(family, options, generator)
         settings = options.network
         self.network = build_network(settings, family, generator) if settings else None
+        if self.network and self.network.reads_support:
+            raise FewsightError(
+                f"{self.about.title} embeds each image alone, so it cannot normalise by the "
+                "support set."
+            )
         if self.network and options.frozen:
             self.network.requires_grad_(False)
         self.width = self.network.width if self.network else math.prod(family.input_shape)
-        self.log_sharpness = nn.Parameter(torch.tensor(math.log(options.sharpness)))
+        self.log_logit_scale = nn.Parameter(torch.tensor(math.log(options.logit_scale)))
 
     @classmethod
     def supports(cls, family: Family) -> bool:
@@ -76,13 +82,13 @@ class MetricLearner(Learner):
         return network_defaults(family)
 
     @property
-    def sharpness(self) -> Tensor:
-        return self.log_sharpness.exp()
+    def logit_scale(self) -> Tensor:
+        return self.log_logit_scale.exp()
 
     def embed(self, x: Tensor) -> Tensor:
         """[tasks, examples, width], of unit length unless there is no network."""
         if self.network is None:
-            return x.flatten(2).to(self.log_sharpness.dtype)
+            return x.flatten(2).to(self.log_logit_scale.dtype)
         return normalize(self.network.embed(x), dim=-1)
 
     def embedded(self, examples: Examples) -> Examples:

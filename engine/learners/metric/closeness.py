@@ -10,7 +10,7 @@ from engine.tasks.episode import Episodes, Examples, in_chunks
 
 
 class ClosenessLearner(MetricLearner):
-    """Its logits are a closeness times a sharpness, which changes no label."""
+    """Its logits are a closeness times a scale, which changes no label."""
 
     @abstractmethod
     def closeness(self, support: Examples) -> Comparison:
@@ -18,14 +18,14 @@ class ClosenessLearner(MetricLearner):
 
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:
         closeness = self.closeness(support)
-        return lambda queries: self.sharpness * closeness(queries)
+        return lambda queries: self.logit_scale * closeness(queries)
 
     def tune(self, validation: Episodes) -> None:
-        candidates = torch.linspace(-7, 7, 57).to(self.log_sharpness)
+        candidates = torch.linspace(-7, 7, 57).to(self.log_logit_scale)
         losses = torch.zeros_like(candidates)
         for support, query, _ in in_chunks(validation):
             closeness = self.closeness(self.embedded(support))(self.embed(query.x))
             for index, candidate in enumerate(candidates):
                 logits = self.family.space.restrict(candidate.exp() * closeness, support)
                 losses[index] += self.family.space.loss(logits, query).sum()
-        self.log_sharpness.copy_(candidates[losses.argmin()])
+        self.log_logit_scale.copy_(candidates[losses.argmin()])

@@ -26,4 +26,4 @@ class ProtoNet(MetricLearner):
 
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:
         centres = prototypes(support)
-        return lambda queries: self.sharpness * (queries @ centres.mT)
+        return lambda queries: self.logit_scale * (queries @ centres.mT)

@@ -40,7 +40,7 @@ class SiameseNetwork(MetricLearner):
         """The log-odds that two embeddings share a class, for every pair."""
         importance = self.log_importance.exp() / math.sqrt(self.width)
         distances = torch.cdist(first * importance, second * importance, p=1)
-        return self.sharpness * (self.threshold - distances)
+        return self.logit_scale * (self.threshold - distances)
 
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:
         return lambda queries: by_class(self.same(queries, support.x), support).amax(-1)

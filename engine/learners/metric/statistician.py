@@ -1,12 +1,13 @@
 """The neural statistician."""
 
 import math
+from typing import Literal
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 from torch.distributions import Normal, kl_divergence
-from torch.nn.functional import softplus
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from engine.learners.base import About
 from engine.learners.metric.base import Comparison, MetricOptions
@@ -21,6 +22,9 @@ class StatisticianOptions(MetricOptions):
     contexts: int = Field(64, ge=1, le=512, description="Size of a set's latent c")
     latents: int = Field(16, ge=1, le=256, description="Size of an example's latent z")
     hidden: int = Field(128, ge=1, le=1024, description="Width of the hidden layers")
+    describes: Literal["pixels", "embeddings"] = Field(
+        "pixels", description="What it reconstructs. With embeddings, their network is not trained"
+    )
 
 
 class Gaussian(nn.Module):
@@ -33,17 +37,13 @@ class Gaussian(nn.Module):
 
     def forward(self, *given: Tensor) -> Normal:
         inputs = torch.cat(given, -1)
-        shift, raw = self.moments(inputs).chunk(2, -1)
+        shift, raw = self.moments(inputs).to(self.direct.weight.dtype).chunk(2, -1)
         mean = self.direct(inputs) + shift / 10
         return Normal(mean, 1e-2 + softplus(raw - 1), validate_args=False)
 
 
 class Statistician(ClosenessLearner):
-    """A variational autoencoder of sets. It learns to describe classes, never to tell them apart.
-
-    What it describes are the embeddings, so their network gets no gradient: shrinking every image
-    to one point would be the best description.
-    """
+    """A variational autoencoder of sets, which learns to draw classes, never to tell them apart."""
 
     Options = StatisticianOptions
     options: StatisticianOptions
@@ -71,15 +71,32 @@ class Statistician(ClosenessLearner):
         self.statistic = Gaussian(self.width + 1, hidden, contexts, generator)
         self.inference = Gaussian(self.width + contexts, hidden, latents, generator)
         self.latent_decoder = Gaussian(contexts, hidden, latents, generator)
-        self.decoder = Gaussian(latents + contexts, hidden, self.width, generator)
+        pixels = math.prod(family.input_shape)
+        self.decoder = (
+            perceptron([latents + contexts, hidden, hidden, pixels], generator)
+            if options.describes == "pixels"
+            else Gaussian(latents + contexts, hidden, self.width, generator)
+        )
 
     @classmethod
     def supports(cls, family: Family) -> bool:
         return family.kind in cls.about.kinds
 
+    @property
+    def departures(self) -> list[str]:
+        return ["a model of fixed embeddings, not of pixels"] * isinstance(self.decoder, Gaussian)
+
     def embed(self, x: Tensor) -> Tensor:
-        with torch.no_grad():
-            return super().embed(x) * math.sqrt(self.width)
+        embeddings = super().embed(x) * math.sqrt(self.width)
+        # Shrinking every image to one point would be the best description of embeddings.
+        return embeddings.detach() if isinstance(self.decoder, Gaussian) else embeddings
+
+    def log_likelihood(self, images: Tensor, embeddings: Tensor, z: Tensor, c: Tensor) -> Tensor:
+        """Return log p(x | z, c) for each number of x. Pixels are Bernoulli variables."""
+        if isinstance(self.decoder, Gaussian):
+            return self.decoder(z, c).log_prob(embeddings)
+        logits, ink = self.decoder(torch.cat([z, c], -1)).to(z.dtype), images.flatten(2) / 255
+        return -binary_cross_entropy_with_logits(logits, ink.to(z.dtype), reduction="none")
 
     def contexts(self, examples: Examples) -> Normal:
         """q(c | a class's examples), from their mean and their number: [tasks, ways, contexts]."""
@@ -98,7 +115,7 @@ class Statistician(ClosenessLearner):
 
         return negative_divergences
 
-    def bound(self, examples: Examples, draws: Tensor) -> Tensor:
+    def bound(self, images: Examples, draws: Tensor) -> Tensor:
         """The negative evidence lower bound of the sets, one for each class, summed: [tasks]."""
 
         def drawn(belief: Normal, noise: Tensor) -> Tensor:
@@ -106,10 +123,11 @@ class Statistician(ClosenessLearner):
             return belief.loc + belief.scale * noise[:, rows]
 
         for_sets, for_examples = draws.split([self.options.contexts, self.options.latents], -1)
+        examples = self.embedded(images)
         belief = self.contexts(examples)
         c = examples.y @ drawn(belief, for_sets)
         posterior = self.inference(examples.x, c)
-        fit = self.decoder(drawn(posterior, for_examples), c).log_prob(examples.x).sum(-1)
+        fit = self.log_likelihood(images.x, examples.x, drawn(posterior, for_examples), c).sum(-1)
         own = kl_divergence(posterior, self.latent_decoder(c)).sum(-1) - fit
         prior = Normal(c.new_zeros(()), c.new_ones(()), validate_args=False)
         shared = kl_divergence(belief, prior).sum(-1) * examples.members().amax(1)
@@ -117,7 +135,7 @@ class Statistician(ClosenessLearner):
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
         """Support and queries are sets of their own, so that it meets sets of several sizes."""
-        support, query = self.embedded(episodes.support), self.embedded(episodes.query)
+        support, query = episodes.support, episodes.query
         total = self.bound(support, draws) + self.bound(query, draws)
         return total / (support.count() + query.count()) / self.width
 

@@ -60,7 +60,7 @@ class NPClassifier(MetricLearner):
             return (relevance[:, :, 0] @ vectors.square().mT + 1e-12).sqrt()[..., None]
 
         centres = prototypes(support)
-        classifiers = self.sharpness * relevance * centres[:, None] / lengths(centres)
+        classifiers = self.logit_scale * relevance * centres[:, None] / lengths(centres)
 
         def logits(queries: Tensor) -> Tensor:
             scores = torch.einsum("tqf,tdwf->tdqw", queries, classifiers) / lengths(queries)

@@ -43,6 +43,10 @@ class Environment(Family):
         """What a policy sees of states, at about unit size."""
         return states
 
+    def tilt(self, states: Tensor) -> Tensor:
+        """Return how far from level the agent's body is in each state, or 0 if it has none."""
+        return torch.zeros_like(states[..., 0])
+
     def protocols(self) -> dict[str, Shape]:
         return {f"{self.rollouts} rollouts": Shape.fixed(self.rollouts, self.rollouts)}
 

@@ -56,7 +56,13 @@ class Body:
     motors: int
     unseen: int  # leading positions that say where on the ground it is
     effort: float  # the cost of a motor's squared action
-    upright: tuple[float, float] | None = None  # heights of the torso, outside which it has fallen
+    heights: tuple[float, float] | None = None  # of the torso, outside which it has fallen
+
+    def tilt(self, states: Tensor) -> Tensor:
+        """Return one minus the cosine of the torso's lean: 0 when level, and 2 on its back."""
+        if self.unseen == 1:  # it moves in a plane, so its pose is one angle
+            return 1 - states[..., 2].cos()
+        return 2 * states[..., 4:6].square().sum(-1)  # from the x and y of a unit quaternion
 
     @property
     def seconds(self) -> float:
@@ -107,4 +113,4 @@ class Herd:
 
 
 CHEETAH = Body("half_cheetah.xml", positions=9, speeds=9, motors=6, unseen=1, effort=0.05)
-ANT = Body("ant.xml", positions=15, speeds=14, motors=8, unseen=2, effort=0.005, upright=(0.2, 1.0))
+ANT = Body("ant.xml", positions=15, speeds=14, motors=8, unseen=2, effort=0.005, heights=(0.2, 1.0))

@@ -16,6 +16,7 @@ from engine.tasks.family import Parameter
 Array = TypeVar("Array", Tensor, np.ndarray)
 
 DIRECTION = Parameter("direction", "Direction", -1, 1, options=("Backward", "Forward"))
+TOPPLED = 0.5  # the tilt of a torso that leans by 60°
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +50,13 @@ class Locomotion(Environment):
         """Forward, over the whole horizon of rollouts [..., time, state], in metres a second."""
         return (states[..., -1, 0] - states[..., 0, 0]) / (self.horizon * self.body.seconds)
 
+    def tilt(self, states: Tensor) -> Tensor:
+        return self.body.tilt(states)
+
+    def upright(self, states: Tensor) -> Tensor:
+        """Tell which rollouts [..., time, state] never lean by 60° or more."""
+        return self.tilt(states).amax(-1) < TOPPLED
+
     def fingerprint(self) -> str:
         bodies.check_installed()  # as a missing data set is named here
         return ""
@@ -74,9 +82,9 @@ class Running(World):
         progress = speed * self.goals if self.family.directed else -(speed - self.goals).abs()
         rewards = progress + self.family.bonus - body.effort * actions.square().sum(-1)
         rewards = rewards * self.alive
-        if body.upright:
+        if body.heights:
             height = self.state[..., body.unseen]
-            self.alive = self.alive & (height >= body.upright[0]) & (height <= body.upright[1])
+            self.alive = self.alive & (height >= body.heights[0]) & (height <= body.heights[1])
         return rewards
 
 

@@ -21,6 +21,7 @@ from engine import data
 from engine.errors import FewsightError
 from engine.evaluation.classifying import image_task
 from engine.evaluation.regions import grid
+from engine.evaluation.reuse import feature_reuse
 from engine.model import Model
 from engine.paths import SHIPPED
 from engine.tasks.episode import Shape
@@ -169,7 +170,7 @@ def test_sketches_can_be_invented_and_copied_without_a_pointer(home):
 def test_without_data_an_episode_is_synthetic_and_shows_the_engines_answers(home):
     app = visit(view="Episodes")
     picture = painted(app)
-    assert picture["source"].startswith("Synthetic")
+    assert picture["source"].startswith("From scratch track.") and "Synthetic" in picture["source"]
     task = image_task(OMNIGLOT, data.invented_alphabets(), Shape.fixed(1, 4, 5), seed=0)
     labels = engine.load("omniglot/maml").adapt(*task.support, steps=5).predict(task.query.x).labels
     maml = picture["learners"][0]
@@ -181,12 +182,45 @@ def test_without_data_an_episode_is_synthetic_and_shows_the_engines_answers(home
 def test_a_learner_picked_by_kind_joins_the_episode_and_shows_its_inside(home):
     app = visit(view="Episodes")
     app.session_state["classify-browse"] = True
-    app.run().pills("classify-Model").set_value(["omniglot/snail"])
+    app.run().pills("classify-Model").set_value(["omniglot/metanet"])
     app.session_state["classify-inside"] = True
-    assert app.run().multiselect[0].value[-1] == "omniglot/snail"
+    assert app.run().multiselect[0].value[-1] == "omniglot/metanet"
     drawn = [json.loads(each.proto.json)["data"] for each in app.get("bidi_component")]
     assert [each["description"] for each in drawn[1:]] == [inside.ATTENTION, inside.STEP_SIZES]
-    assert "SNAIL" in json.dumps(drawn[1]) and "MAML" in json.dumps(drawn[2])
+    assert "MetaNet" in json.dumps(drawn[1]) and "MAML" in json.dumps(drawn[2])
+
+
+@pytest.mark.parametrize("view", ["Sketch", "Episodes"])
+def test_a_view_opens_from_scratch_with_the_pretrained_track_a_click_away(view, home):
+    app = visit(view=view)
+    assert app.multiselect[0].value == [f"omniglot/{n}" for n in ("maml", "finetune", "np")]
+    assert "MAML (pretrained)" not in app.multiselect[0].options
+    app.segmented_control("classify-track-omniglot").set_value("pretrained").run()
+    names = ("maml", "finetune", "protonet")
+    assert app.multiselect[0].value == [f"omniglot/{name}@pretrained" for name in names]
+    assert "MAML" not in app.multiselect[0].options
+    said = painted(app).get("source", "") + " ".join(each.value for each in app.main.caption)
+    assert "Pretrained track." in said and "From scratch" not in said
+
+
+def test_a_link_to_a_pretrained_model_opens_its_track(home):
+    app = visit(model="omniglot/protonet@pretrained")
+    assert app.segmented_control("classify-track-omniglot").value == "pretrained"
+    assert painted(app)["learners"][0]["title"] == "ProtoNet (pretrained)"
+
+
+def test_an_episode_shows_how_far_each_layer_moved_and_the_accuracy_with_the_body_frozen(home):
+    app = visit(view="Episodes")
+    app.session_state["classify-reuse"] = True
+    app.run()
+    task = image_task(OMNIGLOT, data.invented_alphabets(), Shape.fixed(1, 4, 5), seed=0)
+    found = feature_reuse(engine.load("omniglot/maml"), task, 5)
+    [said] = [each.value for each in app.main.markdown if each.value.startswith("**MAML.**")]
+    assert f"{found.frozen_accuracy:.0%} with those layers frozen" in said
+    drawn = json.loads(app.get("bidi_component")[1].proto.json)["data"]["figure"]["data"]
+    assert [bars["name"] for bars in drawn] == ["MAML", "Fine-tuning"]
+    assert drawn[0]["x"] == ["Block 1", "Block 2", "Block 3", "Block 4", "Head"]
+    assert drawn[0]["y"] == pytest.approx(list(found.moved.values()))
 
 
 def test_a_shared_server_refuses_a_huge_episode_before_any_work(home, monkeypatch):
@@ -197,7 +231,7 @@ def test_a_shared_server_refuses_a_huge_episode_before_any_work(home, monkeypatc
     for name, most in (("ways", 20), ("shots", 5), ("steps", 20)):
         app.slider(f"classify-episodes-{name}").set_value(most)
     learners = app.multiselect[0]
-    learners.set_value([name for name in models.cards() if name.startswith("omniglot/")]).run()
+    learners.set_value(models.names("omniglot", "scratch")).run()
     assert "too much work for a shared server" in app.warning[0].value
     assert not app.exception and not app.get("bidi_component")
 

@@ -7,7 +7,9 @@ import pytest
 
 import engine
 from dashboard import models
+from dashboard.figures.control import locomotion
 from dashboard.figures.control.common import signed
+from dashboard.figures.series import Series
 from dashboard.views.control import live
 from dashboard.views.leaderboard.rows import episode_link
 from engine.errors import FewsightError
@@ -36,7 +38,8 @@ def test_the_page_draws_the_engines_own_walks_and_returns():
     data = painted(visit(goal="-0.2,0.4"))
     practice = engine.load("navigation/maml").practise([-0.2, 0.4])
     stages = data["learners"][0]["stages"]
-    assert [stage["score"] for stage in stages] == [signed(value) for value in practice.returns]
+    drawn = practice.rewards[:, :10].sum(2).mean(1)
+    assert [stage["score"] for stage in stages] == [signed(value) for value in drawn]
     assert numbers(stages[3]["walks"]) == pytest.approx(practice.states[3, :10].ravel(), abs=1e-5)
     assert [len(learner["stages"]) for learner in data["learners"]] == [4, 4, 4, 1]
     assert f"{(~practice.alive[3, :, -1]).mean():.0%} of its walks" in data["headline"]
@@ -122,3 +125,13 @@ def test_the_goal_of_a_view_that_drew_nothing_does_not_reach_the_next(monkeypatc
     monkeypatch.setattr(bodies, "installed", lambda: False)
     app = visit(view="Locomotion", goal="-1")
     assert not app.button_group("control-view").set_value("Navigation").run().warning
+
+
+@needs_mujoco
+def test_a_bodys_label_is_the_speed_of_the_rollout_that_its_panel_plays():
+    model = engine.load("cheetah-direction/finetune")
+    practice = model.practise(1, 1, rollouts=5)
+    picture = locomotion.picture(model.family, {Series.of("finetune"): practice}, 1)
+    for stage in picture["learners"][0]["stages"]:
+        centre = np.frombuffer(b64decode(stage["centre"]["bdata"]), stage["centre"]["dtype"])
+        assert stage["score"] == f"{signed((centre[-1] - centre[0]) / 10, 2)} m/s"

@@ -50,6 +50,22 @@ def mine(variant):
     return f"amplitude/bayes@{variant}"
 
 
+def test_a_board_of_images_ranks_one_track_and_names_it():
+    first, second = (
+        Shelf.of(FAMILIES["omniglot"], store.cards(), track) for track in (None, "pretrained")
+    )
+    assert first.tracks == ["scratch", "pretrained"]
+    for shelf, maml, title in (
+        (first, "maml", "from scratch"),
+        (second, "maml@pretrained", "pretrained"),
+    ):
+        found = shelf.board(shelf.benchmarks[0])
+        rows = pd.read_csv(io.StringIO(tables.csv(found)))
+        assert set(rows["track"]) == {shelf.track} and f"omniglot/{maml}" in set(rows["model"])
+        assert found.title == f"Omniglot, 5-way 1-shot, {title}"
+        assert f"{title.capitalize()} track." in tables.markdown(found)
+
+
 @pytest.mark.parametrize("name", [name for name in FAMILIES if name != "ant-velocity"])
 def test_every_board_draws_all_its_charts_and_exports(name):
     shelf = Shelf.of(FAMILIES[name], store.cards())

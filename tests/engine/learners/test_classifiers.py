@@ -39,11 +39,11 @@ def class_means(embeddings, support):
 
 
 def test_conv4s_first_step_makes_a_prototype_classifier_whatever_the_shots():
-    learner = build("maml", "omniglot", network=ConvSettings(channels=8), step_size=0.01)
+    learner = build("maml", "omniglot", network=ConvSettings(channels=(8,) * 4), step_size=0.01)
     shape = Shape(ways=(4, 4), shots=(1, 5), queries=(1, 1))
     support, query, _ = OMNIGLOT.episodes_from(invented_alphabets(), 2, shape, stream(0))
     means = class_means(learner.network.embed(support.x), support)
-    expected = 0.01 * 32**2 * learner.network.embed(query.x) @ means.mT
+    expected = 0.01 * 8**2 * learner.network.embed(query.x) @ means.mT
     actual = learner.answer(support, 1).outputs(query.x)
     torch.testing.assert_close(actual.log_softmax(-1), expected.log_softmax(-1), atol=1e-4, rtol=0)
 
@@ -104,7 +104,7 @@ def test_nearest_neighbour_copies_the_closest_example_not_the_closest_average():
 
 
 def test_tuning_nearest_neighbour_improves_its_probabilities_and_changes_no_label():
-    learner = build("nearest", network=None, sharpness=100)
+    learner = build("nearest", network=None, logit_scale=100)
     validation = CLUSTERS.episodes(50, Shape.fixed(1, 5), stream(1))
     labels = chances(learner, SUPPORT, QUERY.x).argmax(-1)
     before = learner.validation_loss(validation).mean()
@@ -115,17 +115,40 @@ def test_tuning_nearest_neighbour_improves_its_probabilities_and_changes_no_labe
 
 
 def test_protonet_is_a_softmax_over_squared_distances_to_prototypes_on_the_sphere():
-    learner = build("protonet", sharpness=6)
+    learner = build("protonet", logit_scale=6)
     centres = normalize(class_means(learner.embed(SUPPORT.x), SUPPORT), dim=-1)
     expected = (-3 * torch.cdist(learner.embed(QUERY.x), centres).square()).softmax(-1)
     torch.testing.assert_close(chances(learner, SUPPORT, QUERY.x), expected)
 
 
 def test_a_matching_network_adds_up_the_attention_on_each_class():
-    learner = build("matching", sharpness=6)
+    learner = build("matching", logit_scale=6, full_context=False)
     cosines = learner.embed(QUERY.x) @ learner.embed(SUPPORT.x).mT
     attention = (6 * cosines).masked_fill(~SUPPORT.mask[:, None], -math.inf).softmax(-1)
     torch.testing.assert_close(chances(learner, SUPPORT, QUERY.x), attention @ SUPPORT.y)
+
+
+def test_full_context_embeddings_are_the_papers_two_lstms_added_to_the_plain_ones():
+    learner, size = build("matching", logit_scale=6), math.sqrt(64)
+    support = labelled([[-3.0, 0.0], [3.0, 1.0], [0.0, 2.0]], [0, 1, 0])
+    x, query = size * learner.embed(support.x)[0], learner.embed(QUERY.x[:1])[0]
+    g = normalize(x + learner.forwards(x)[0] + learner.backwards(x.flip(0))[0].flip(0))
+    f, carry = query, None
+    for _ in range(3):
+        carry = learner.reader(size * torch.cat([query, (6 * f @ g.T).softmax(1) @ g], 1), carry)
+        f = normalize(size * query + carry.hidden)
+    expected = (6 * f @ g.T).softmax(1) @ support.y[0]
+    torch.testing.assert_close(chances(learner, support, QUERY.x[:1])[0], expected)
+
+
+def test_a_relation_network_scores_by_its_module_alone_and_regresses_on_matches():
+    learner = build("relation")
+    with torch.no_grad():
+        learner.relation.get_parameter("2.weight").zero_()
+        learner.relation.get_parameter("2.bias").fill_(math.log(1 / 3))
+    torch.testing.assert_close(chances(learner, SUPPORT, QUERY.x), torch.full((4, 6, 3), 1 / 3))
+    # Every relation is 1/4: one miss of 3/4, and two of 1/4.
+    torch.testing.assert_close(learner.loss(EPISODES, NO_DRAWS), torch.full((4,), 11 / 16))
 
 
 def test_a_siamese_network_scores_pairs_both_ways_alike_and_trains_on_their_verdicts():
@@ -142,11 +165,11 @@ def test_a_siamese_network_scores_pairs_both_ways_alike_and_trains_on_their_verd
 
 def test_a_relation_network_learns_a_comparison_that_no_distance_could_give():
     """It is taught to answer with the class that is farthest away."""
-    learner = build("relation", sharpness=0.01)
+    learner = build("relation")
     support = labelled([[-3.0, 0.0], [3.0, 0.0]], [0, 1])
     opposite = EPISODES._replace(support=support, query=support._replace(y=support.y.flip(-1)))
     comparing = [p for name, p in learner.named_parameters() if not name.startswith("network")]
-    optimiser = torch.optim.Adam(comparing, 0.02)
+    optimiser = torch.optim.Adam(comparing, 0.003)
     for _ in range(40):
         optimiser.zero_grad()
         learner.loss(opposite, NO_DRAWS).backward()

@@ -4,36 +4,40 @@ from torch.nn import functional
 
 from engine import FewsightError
 from engine.networks.conv import BLOCKS, Conv4, ConvSettings
+from engine.recipes import papers
 from engine.recipes.schema import Recipe
-from engine.tasks.episode import Episodes, Examples
+from engine.tasks.episode import Episodes, Examples, each
 from engine.tasks.family import stream
 
-
-def unsettle(network):
-    """Statistics, gains and biases away from their start, where they could hide a fault."""
-    generator = stream("unsettle")
-    biases = [network.initial[f"{block}_bias"] for block in BLOCKS]
-    with torch.no_grad():
-        for tensor in (network.means, network.variances, network.gains, *biases):
-            tensor += 0.2 * torch.rand(tensor.shape, generator=generator)
-        network.gains[:, 0] *= -1
-    return network
+NARROW = (2, 5, 3, 4)
+LAYOUTS = {
+    "from scratch": ("omniglot", ConvSettings(channels=NARROW)),
+    "patches": ("mini-imagenet", ConvSettings(channels=NARROW, patch=2, cells=2, ways=4)),
+    "the paper's, strided": ("omniglot", papers.STRIDED.changed(channels=NARROW)),
+    "the paper's, pooled": ("mini-imagenet", papers.POOLED.changed(channels=NARROW)),
+}
 
 
-def plain_features(network, weights, images):
-    """One task's features from torch's own layers, in the order that the network describes."""
-    hidden = images.permute(0, 3, 1, 2).double() / 255
-    hidden = functional.pixel_unshuffle(hidden, network.settings.patch or 1)
-    for index, block in enumerate(BLOCKS):
+def plain_logits(network, weights, images, support):
+    """One task's logits, from torch's own layers."""
+    settings = network.settings
+    hidden = torch.cat([support, images]).permute(0, 3, 1, 2).double() / 255
+    hidden = functional.pixel_unshuffle(hidden, settings.patch)
+    for index, (block, window) in enumerate(zip(BLOCKS, network.windows, strict=True)):
         kernels = weights[f"{block}_weight"].permute(0, 3, 1, 2)
-        own = index, slice(len(kernels)), None, None
-        hidden = functional.conv2d(hidden.relu() if index else hidden, kernels, padding=1)
-        hidden = functional.max_pool2d(hidden, network.windows[index], ceil_mode=True)
-        deviation = (network.variances[own] + 1e-5).sqrt()
-        hidden = (hidden - network.means[own]) / deviation
-        hidden = hidden * network.gains[own].abs()
+        hidden = functional.conv2d(hidden, kernels, None, 1 + (index < settings.strided), 1)
+        if settings.normalisation == "image":
+            hidden = functional.max_pool2d(hidden, window)
+            hidden = functional.layer_norm(hidden, hidden.shape[1:])
+        else:
+            variance, mean = torch.var_mean(hidden[: len(support)], (0, 2, 3), False, True)
+            hidden = functional.max_pool2d((hidden - mean) / (variance + 1e-5).sqrt(), window)
         hidden = hidden + weights[f"{block}_bias"][:, None, None]
-    return functional.normalize(hidden.permute(0, 2, 3, 1).flatten(1))
+        hidden = hidden if index == 3 and settings.readout == "unit" else hidden.relu()
+    flat = hidden.permute(0, 2, 3, 1).flatten(1)
+    features = {"unit": functional.normalize(flat), "flat": flat, "mean": hidden.mean((2, 3))}
+    logits = settings.output_gain * features[settings.readout] @ weights["head_weight"]
+    return (logits + weights.get("head_bias", 0))[len(support) :]
 
 
 def examples(shape, seed):
@@ -41,37 +45,38 @@ def examples(shape, seed):
     return Examples(x, torch.eye(3).double().expand(2, 3, 3), torch.ones(2, 3, dtype=torch.bool))
 
 
-@pytest.mark.parametrize(
-    ("family", "layout", "first"),
-    [
-        ("omniglot", {"channels": 4}, None),
-        ("mini-imagenet", {"channels": (2, 5, 3, 4), "patch": 2}, 0.2),
-    ],
-)
-def test_the_meta_gradient_is_that_of_plain_layers_run_one_task_at_a_time(family, layout, first):
-    options = {"network": ConvSettings(**layout, output_gain=3), "steps": 3, "safety_net": False}
-    options["first_step_size"] = first
-    learner = Recipe(family=family, learner="maml", options=options | {"step_size": 0.05}).build()
-    network = unsettle(learner.double().network)
-    support, query = (examples(learner.family.input_shape, seed) for seed in (0, 1))
+def maml_on(layout):
+    family, settings = LAYOUTS[layout]
+    options = {"network": settings, "steps": 3, "step_size": 0.02, "safety_net": False}
+    learner = Recipe(family=family, learner="maml", options=options).build().double()
+    with torch.no_grad():
+        for block in BLOCKS:
+            learner.network.initial[f"{block}_bias"].uniform_(0, 0.2, generator=stream(block))
+    return learner, *(examples(learner.family.input_shape, seed) for seed in (0, 1))
 
-    def loss(weights, images):
-        logits = 3 * plain_features(network, weights, images) @ weights["head_weight"]
-        return functional.cross_entropy(logits, torch.arange(3))
 
-    expected = 0
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_meta_gradient_is_that_of_plain_steps_on_plain_layers_one_task_at_a_time(layout):
+    learner, support, query = maml_on(layout)
+    network, expected = learner.network, 0
     for task in range(2):
-        weights = dict(network.initial)
-        weights["head_weight"] = torch.zeros(network.width, 3).double().requires_grad_()
-        for step in range(3):
-            rates = learner.rates()
-            head = learner.log_first_rate.exp() if first and not step else rates["head_weight"]
-            rates["head_weight"] = 3 * head
-            slopes = torch.autograd.grad(
+
+        def loss(weights, images, seen=support.x[task]):
+            logits = plain_logits(network, weights, images, seen)
+            return functional.cross_entropy(logits, torch.arange(3))
+
+        weights, rates = dict(network.initial), learner.rates()
+        if network.ways:
+            weights |= {name: weights[name][:, :3] for name in ("head_weight", "head_bias")}
+        else:
+            weights["head_weight"] = torch.zeros(network.width, 3).double().requires_grad_()
+            rates["head_weight"] = 3 * rates["head_weight"]
+        for _ in range(3):
+            grads = torch.autograd.grad(
                 loss(weights, support.x[task]), list(weights.values()), create_graph=True
             )
             weights = {
-                n: w - rates[n] * g for (n, w), g in zip(weights.items(), slopes, strict=True)
+                n: w - rates[n] * g for (n, w), g in zip(weights.items(), grads, strict=True)
             }
         expected = expected + loss(weights, query.x[task])
     actual = learner.loss(Episodes(support, query, torch.zeros(2)), torch.zeros(2, 1, 0)).sum()
@@ -80,26 +85,35 @@ def test_the_meta_gradient_is_that_of_plain_layers_run_one_task_at_a_time(family
     torch.testing.assert_close(*(torch.autograd.grad(v, trained) for v in (actual, expected)))
 
 
-def test_pretraining_stores_the_statistics_that_later_stand_in_for_the_batchs():
-    network = unsettle(Conv4(ConvSettings(channels=4), (28, 28, 1), stream(0)))
-    x = torch.randint(256, (1, 64, 28, 28, 1), generator=stream(1))
-    before = network.embed(x)
-    assert torch.equal(network.embed(x), before)
-    with torch.no_grad():
-        for _ in range(100):
-            by_batch = network.embed(x, pretraining=True)
-    assert not torch.allclose(before, by_batch, atol=0.1)
-    torch.testing.assert_close(network.embed(x), by_batch, atol=0.01, rtol=0)
+@pytest.mark.parametrize("layout", LAYOUTS)
+@torch.no_grad()
+def test_an_answer_depends_on_no_other_query_and_on_no_padding(layout):
+    learner, support, query = maml_on(layout)
+    together = learner.answer(support).outputs(query.x)
+    torch.testing.assert_close(learner.answer(support).outputs(query.x[:, :1]), together[:, :1])
+    padded = support.joined(query.emptied())
+    torch.testing.assert_close(learner.answer(padded).outputs(query.x), together)
+    alone = learner.answer(each(lambda tensor: tensor[1:], support)).outputs(query.x[1:])
+    torch.testing.assert_close(alone, together[1:])
+
+
+def test_the_papers_networks_have_its_numbers_of_features():
+    assert Conv4(papers.STRIDED, (28, 28, 1), stream(0)).width == 64
+    assert Conv4(papers.POOLED, (84, 84, 3), stream(0)).width == 800
+
+
+def test_a_head_of_five_columns_refuses_six_classes():
+    learner, support, _ = maml_on("the paper's, strided")
+    with pytest.raises(FewsightError, match="at most 5 classes, not 6"):
+        learner.answer(support._replace(y=functional.pad(support.y, (0, 3))))
+
+
+def test_a_learner_that_embeds_images_alone_refuses_the_support_sets_statistics():
+    recipe = Recipe(family="omniglot", learner="protonet", options={"network": papers.STRIDED})
+    with pytest.raises(FewsightError, match="cannot normalise by the support set"):
+        recipe.build()
 
 
 def test_patches_that_do_not_tile_the_image_are_refused():
     with pytest.raises(FewsightError, match="do not tile"):
         Conv4(ConvSettings(patch=3), (28, 28, 1), stream(0))
-
-
-@pytest.mark.parametrize("mirrored", [False, True])
-def test_only_a_mirrored_network_cannot_tell_left_from_right(mirrored):
-    network = Conv4(ConvSettings(channels=4, mirrored=mirrored), (28, 28, 1), stream(0))
-    x = examples((28, 28, 1), 0).x
-    assert torch.allclose(network.embed(x), network.embed(x.flip(3))) == mirrored
-    assert not torch.allclose(network.embed(x), network.embed(x.flip(2)))

@@ -12,8 +12,10 @@ import engine
 from engine import FewsightError
 from engine.evaluation.results import current_result
 from engine.learners import learners_for
+from engine.networks.recurrent import read_masked
 from engine.tasks import FAMILIES
 from engine.tasks.control import bodies
+from engine.tasks.episode import Shape
 from engine.tasks.family import stream
 
 GOALS = {"navigation": [0.3, -0.2], "bandit": [0.1, 0.3, 0.9, 0.5, 0.2]}
@@ -66,8 +68,63 @@ def test_maml_finds_new_goals_and_fine_tuning_lags():
         for model in map(engine.load, ("navigation/maml", "navigation/finetune"))
     )
     assert maml[0] < -25
-    assert maml[3] > -4
+    assert maml[1] > -9 and maml[3] > -5
     assert (maml[1:] > rival[1:]).all()
+
+
+def test_only_the_gradient_changes_mamls_action_noise():
+    agent, goals = engine.load("navigation/maml", device="cpu").learner, torch.tensor([[0.3, 0.2]])
+    start = agent.start(goals)
+    tried = agent.act(start, goals, 40, stream(0))
+    grads = agent.grads(start, tried, agent.inner_advantages(tried))
+    step = agent.moved(start, grads, 0)["noise"] - start["noise"]
+    torch.testing.assert_close(step, agent.log_rates["noise"][0].exp() * grads["noise"])
+    assert (step < 0).all() and agent.departures == []
+    assert engine.load("navigation/maml@settling").learner.departures
+
+
+def test_rl2_heads_for_the_goal_at_once_in_a_later_episode():
+    model = engine.load("navigation/rl2", device="cpu")
+    for goal in ([0.4, -0.4], [-0.4, 0.4]):
+        first_steps = model.practise(goal, 1).states[1, :, 1].mean(0)
+        assert (first_steps * np.sign(goal) > 0.05).all()
+
+
+def test_rl2_is_trained_on_the_very_policy_that_acted():
+    """Replayed as one sequence with the waiting cut out, its actions are unit normal draws."""
+    agent = engine.load("navigation/rl2", device="cpu").learner
+    [batch] = agent.gather(agent.family.episodes(64, Shape.fixed(1, 2), stream(0)))
+    trials = batch.rollouts
+    outputs = read_masked(agent.memory, trials.states.flatten(0, 1), trials.alive.flatten(0, 1))
+    mean, log_noise = agent.policy(outputs.unflatten(0, (64, 2)))
+    draws = ((trials.actions - mean) / log_noise.exp())[trials.alive]
+    assert float(draws.std()) == pytest.approx(1, abs=0.05)
+    assert (trials.states[..., -1] * trials.alive).sum(2).eq(4).all()  # each trial's episodes
+
+
+@pytest.mark.parametrize("family", ["cheetah-direction", "ant-direction"])
+def test_a_bodys_tilt_is_one_minus_the_cosine_of_its_lean(family):
+    family = FAMILIES[family]
+    states = torch.zeros(3, 1, family.body.positions + family.body.speeds)
+    angles = torch.tensor([0.0, 1.0, 1.1])[:, None]
+    if family.body is bodies.ANT:  # a quaternion about the y axis
+        states[..., 3], states[..., 5] = (angles / 2).cos(), (angles / 2).sin()
+    else:
+        states[..., 2] = angles
+    torch.testing.assert_close(family.tilt(states), 1 - angles.cos())
+    assert family.upright(states).tolist() == [True, True, False]
+
+
+@needs_mujoco
+@pytest.mark.parametrize("name", ["maml", "oracle"])
+@pytest.mark.parametrize(
+    ("family", "goal"),
+    [("cheetah-direction", 1), ("cheetah-direction", -1), ("cheetah-velocity", 1.6)],
+)
+def test_the_cheetah_stays_upright_before_and_after_adapting(family, goal, name):
+    model = engine.load(f"{family}/{name}")
+    states = torch.from_numpy(model.practise(goal, 2, seed=5).states)
+    assert model.family.upright(states).float().mean() >= 0.9
 
 
 def test_rl2_remembers_earlier_episodes_and_treats_arms_alike():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from engine.learners.control.base import Lesson
+from engine.learners.control.base import RolloutBatch
 from engine.recipes.schema import Recipe
 from engine.rl.advantages import to_go
 from engine.rl.objectives import proximal, reinforce
@@ -56,23 +56,28 @@ class Maze:
 
 @pytest.mark.parametrize("horizon", [1, 2, 4])
 def test_with_full_hindsight_it_is_exact(horizon):
-    assert Maze(horizon).miss(lambda drift, gains: reinforce(drift, gains, 1)) < 1e-12
+    assert Maze(horizon).miss(lambda log_ratio, gains: reinforce(log_ratio, gains, 1)) < 1e-12
 
 
 @pytest.mark.parametrize("horizon", [1, 4])
 def test_treating_the_first_rollouts_as_given_is_wrong(horizon):
-    assert Maze(horizon).miss(lambda drift, gains: drift * gains) > 0.03
+    assert Maze(horizon).miss(lambda log_ratio, gains: log_ratio * gains) > 0.03
 
 
 def test_less_hindsight_only_loses_how_actions_led_to_later_states():
-    assert Maze(1).miss(lambda drift, gains: reinforce(drift, gains, 0)) < 1e-12
+    assert Maze(1).miss(lambda log_ratio, gains: reinforce(log_ratio, gains, 0)) < 1e-12
     misses = [Maze(4).miss(lambda d, g, h=h: reinforce(d, g, h)) for h in (0, 0.5, 0.9)]
     assert misses[0] > misses[1] > misses[2] > 0
 
 
 def test_the_agents_own_loss_has_the_exact_meta_gradient():
     """On a smooth two-step walk, with its Gaussian noise listed by quadrature."""
-    options = {"network": {"hidden": [4], "context": 1}, "hindsight": 1, "anchor": 0, "rate": RATE}
+    options = {
+        "network": {"hidden": [4], "context": 1},
+        "dice_lambda": 1,
+        "kl_coefficient": 0,
+        "rate": RATE,
+    }
     agent = Recipe(family="navigation", learner="maml", options=options).build().double()
     goals = torch.tensor([[0.4, -0.2]]).double()
     nodes, shares = np.polynomial.hermite_e.hermegauss(8)
@@ -93,17 +98,17 @@ def test_the_agents_own_loss_has_the_exact_meta_gradient():
         return walk(weights).rewards.sum(2)[0] @ chances
 
     @torch.no_grad()
-    def lesson(weights):
+    def batch(weights):
         rollouts = walk(weights)
         gains = chances[:, None] * to_go(rollouts.rewards, 1)
-        return Lesson(rollouts, gains, agent.log_probs(weights, rollouts))
+        return RolloutBatch(rollouts, gains, agent.log_probs(weights, rollouts))
 
     def flat_gradient(value):
         return torch.cat([g.flatten() for g in torch.autograd.grad(value, [*agent.parameters()])])
 
     start = agent.start(goals)
-    slopes = torch.autograd.grad(expected_return(start), [*start.values()], create_graph=True)
-    adapted = agent.moved(start, dict(zip(start, slopes, strict=True)), 0)
-    found = flat_gradient(-agent.surrogate(goals, [lesson(start), lesson(adapted)]).sum())
+    grads = torch.autograd.grad(expected_return(start), [*start.values()], create_graph=True)
+    adapted = agent.moved(start, dict(zip(start, grads, strict=True)), 0)
+    found = flat_gradient(-agent.surrogate(goals, [batch(start), batch(adapted)]).sum())
     exact = flat_gradient(expected_return(adapted))
     assert (found - exact).norm() < 1e-4 * exact.norm()

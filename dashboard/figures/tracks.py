@@ -1,0 +1,35 @@
+"""The two tracks of image models, which are never shown together without saying so."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from engine.card import Card
+from engine.recipes.schema import Track
+
+
+class Words(NamedTuple):
+    title: str
+    gist: str
+
+
+TRACKS: dict[Track, Words] = {
+    "scratch": Words(
+        "From scratch",
+        "Each learner trained its own network from random weights, by its own objective.",
+    ),
+    "pretrained": Words(
+        "Pretrained",
+        "The learners adapt much the same pretrained features, which matter more than their rules.",
+    ),
+}
+HELP = " ".join(f"**{words.title}:** {words.gist}" for words in TRACKS.values())
+
+
+def tracks_of(cards: Iterable[Card]) -> list[Track]:
+    """List the tracks that these models are on, the from-scratch one first."""
+    found = {card.recipe.track for card in cards}
+    return [track for track in TRACKS if track in found]
+
+
+def sentence(track: Track | None) -> str:
+    return f"{TRACKS[track].title} track. {TRACKS[track].gist}" if track else ""

@@ -1,0 +1,276 @@
+"""Recipes of the pretrained track, on which every learner adapts much the same features.
+
+One Conv4 for each data set is trained as an ordinary classifier. That is the fine-tuning model.
+ProtoNet starts from it, and the other meta-learners from ProtoNet.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from engine.networks.mlp import MLPSettings
+from engine.networks.stored import StoredConvSettings
+from engine.recipes.schema import Recipe, Train, Tune
+from engine.tasks.episode import Shape
+
+GRADIENT_LEARNERS = ("maml", "fomaml", "metasgd", "anil")
+METRIC_LEARNERS = ("np", "matching", "siamese", "relation")
+ORIGINS = {
+    "finetune": "a Conv4 trained as an ordinary classifier",
+    "protonet": "a Conv4 trained as an ordinary classifier and as a ProtoNet",
+}
+OUTPUT_GAIN = 8
+LINE_SEARCH = {"line_search": True, "safety_net": False}
+# Where the learners of this track differ from those that train their own embeddings.
+OWN_OPTIONS: dict[str, dict[str, Any]] = {
+    "matching": {"full_context": False},
+    "relation": {"residual": True, "hidden": 32},
+}
+PROTOTYPE_HEAD = " Its first step builds a prototype head, and gradient steps follow."
+FIVE_WAYS = Shape(shots=(1, 5), queries=(2, 2), favour_few=True)
+CONFIDENCE = Tune(tasks=40, shape=Shape(ways=(10, 10), shots=(1, 3), queries=(3, 3)))
+PHOTO_EPISODES = Shape(ways=(16, 16), shots=(1, 3), queries=(4, 4))
+
+
+@dataclass(frozen=True)
+class Plan:
+    family: str
+    network: StoredConvSettings
+    logit_scale: float
+    pretraining: Train
+    protonet: Train
+    gradient: Train
+    metric: Train
+    tuning: Tune
+    backbone_note: str
+
+
+def _train(iterations: int, tasks: int, shape: Shape, learning_rate: float, **more: Any) -> Train:
+    settings = {"precision": "bfloat16", "validations": 0, "validation_tasks": 1} | more
+    return Train(
+        iterations=iterations, tasks=tasks, shape=shape, learning_rate=learning_rate, **settings
+    )
+
+
+_pretrain = partial(_train, shape=Shape.fixed(1, 1, ways=16), muon=True)
+_meta_train = partial(_train, tasks=1, muon=True, log_learning_rate=0.02)
+
+OMNIGLOT = Plan(
+    family="omniglot",
+    network=StoredConvSettings(channels=(32, 64, 96, 128), cells=1, output_gain=OUTPUT_GAIN),
+    logit_scale=16,
+    pretraining=_pretrain(8000, 4, learning_rate=8e-3, weight_decay=0.02),
+    protonet=_meta_train(3000, shape=Shape.fixed(1, 1, ways=160), learning_rate=2e-3),
+    gradient=_meta_train(
+        400, shape=Shape(ways=(32, 32), shots=(1, 3), queries=(3, 3)), learning_rate=1e-4
+    ),
+    metric=_meta_train(400, shape=Shape.fixed(1, 1, ways=128), learning_rate=2e-4),
+    tuning=Tune(tasks=16, shape=Shape(ways=(20, 20), shots=(1, 3), queries=(4, 4))),
+    backbone_note="Conv4 trained as an ordinary classifier of the training characters, with "
+    "their quarter turns and mirror images as classes, and with random distortions.",
+)
+
+MINI_IMAGENET = Plan(
+    family="mini-imagenet",
+    network=StoredConvSettings(
+        channels=(32, 64, 128, 128), patch=2, cells=3, output_gain=OUTPUT_GAIN
+    ),
+    logit_scale=12,
+    pretraining=_pretrain(30_000, 2, learning_rate=3e-3, weight_decay=0.05),
+    protonet=_meta_train(300, shape=PHOTO_EPISODES, learning_rate=1e-4),
+    gradient=_meta_train(150, shape=PHOTO_EPISODES.changed(ways=(8, 8)), learning_rate=5e-5),
+    metric=_meta_train(150, shape=PHOTO_EPISODES, learning_rate=5e-5),
+    tuning=Tune(tasks=20, shape=Shape(shots=(1, 5), queries=(8, 8))),
+    backbone_note="Conv4 trained as an ordinary classifier of the 64 training classes, with "
+    "random crops, mirroring and colour changes.",
+)
+
+
+def _recipes(plan: Plan) -> Iterator[Recipe]:
+    metric = {"network": plan.network, "logit_scale": plan.logit_scale}
+    gradient = {
+        "network": plan.network,
+        "steps": 2,
+        "test_steps": 2,
+        "step_size": 0.05,
+        **LINE_SEARCH,
+        # The first step then gives a prototype classifier of the metric learners' logit_scale.
+        "first_step_size": plan.logit_scale / OUTPUT_GAIN**2,
+    }
+    backbone = Recipe(
+        family=plan.family,
+        learner="finetune",
+        options=gradient,
+        stages=(plan.pretraining, plan.tuning),
+        note=f"{plan.backbone_note} Its step sizes are tuned on validation classes.",
+    )
+
+    def warm(learner: str, start: str, options: dict[str, Any], *stages: Train | Tune) -> Recipe:
+        origin = f"{plan.family}/{start}"
+        fate = "then meta-trained" if isinstance(stages[0], Train) else "and left unchanged"
+        note = f"Warm-started from {ORIGINS[start]}, {fate}." + PROTOTYPE_HEAD * (
+            options is gradient
+        )
+        return backbone.changed(
+            learner=learner, options=options, stages=stages, start_from=origin, note=note
+        )
+
+    yield backbone
+    yield warm("nearest", "finetune", metric, plan.tuning)
+    yield warm("protonet", "finetune", metric, plan.protonet)
+    for learner in GRADIENT_LEARNERS:
+        yield warm(learner, "protonet", gradient, plan.gradient)
+    yield warm("reptile", "protonet", gradient, plan.gradient.changed(iterations=100), plan.tuning)
+    for learner in METRIC_LEARNERS:
+        yield warm(learner, "protonet", metric | OWN_OPTIONS.get(learner, {}), plan.metric)
+
+
+NO_CONV = Recipe(
+    family="omniglot",
+    learner="maml",
+    variant="no-conv",
+    options={
+        "network": {"hidden": (256, 128, 64, 64), "context": 0, "input_gain": 1 / 255},
+        "steps": 2,
+        "test_steps": 3,
+        "step_size": 0.03,
+        **LINE_SEARCH,
+    },
+    stages=(_train(3000, 2, Shape.fixed(1, 2, ways=20), 3e-3, precision="float32"),),
+    note="The paper's network without convolutions, 256-128-64-64, here with no normalisation. "
+    "It is meta-trained from scratch.",
+)
+
+# A variant, so that the learners are compared without it, as they are in their papers.
+MIRRORED = Recipe(
+    family="mini-imagenet",
+    learner="protonet",
+    variant="mirror",
+    options={"network": MINI_IMAGENET.network.changed(mirrored=True)},
+    start_from="mini-imagenet/protonet",
+    note="The pretrained ProtoNet's weights, unchanged. It averages the features of each photo "
+    "and its mirror image, which doubles the work and which the papers do not do.",
+)
+
+PROTONET_NO_CONV = Recipe(
+    family="omniglot",
+    learner="protonet",
+    variant="no-conv",
+    options={"network": MLPSettings(hidden=(256, 128, 64), context=0, input_gain=1 / 255)},
+    stages=(
+        _train(
+            5000, 1, Shape.fixed(1, 1, 192), 4e-3, precision="float32", validation_shape=Shape()
+        ),
+    ),
+    note="A 256-128-64 perceptron with no convolutions, meta-trained from scratch.",
+)
+
+
+def _on_frozen_features() -> Iterator[Recipe]:
+    train = partial(_train, precision="float32", clip=1.0)
+
+    def recipe(
+        learner: str,
+        options: dict[str, Any],
+        note: str,
+        *stages: Train | Tune,
+        start: str = "protonet",
+    ) -> Recipe:
+        return Recipe(
+            family="omniglot",
+            learner=learner,
+            options={"network": OMNIGLOT.network, "frozen": True} | options,
+            start_from=f"omniglot/{start}",
+            stages=stages,
+            note=f"It reads images through a trained ProtoNet's network, left unchanged. {note}",
+        )
+
+    sizes = {"units": 128, "slots": 64, "heads": 2}
+    yield recipe(
+        "mann",
+        {"network": PROTONET_NO_CONV.options["network"], "batch_norm": True} | sizes,
+        "Its controller and memory are smaller than the paper's.",
+        train(1200, 16, FIVE_WAYS, 2e-3, log_learning_rate=0.01),
+        start="protonet@no-conv",
+    )
+    yield recipe(
+        "snail",
+        {"keys": 128, "values": 16, "filters": 8, "length": 32},
+        "Its convolutions are narrower than the paper's.",
+        train(700, 6, FIVE_WAYS.changed(queries=(3, 3)), 2e-3),
+    )
+    yield recipe(
+        "memory",
+        {},
+        "A last linear layer is trained by the margin loss.",
+        train(200, 1, Shape.fixed(1, 1, ways=128), 3e-4),
+        CONFIDENCE,
+    )
+    yield recipe(
+        "statistician",
+        {"hidden": 64, "describes": "embeddings"},
+        "It describes those embeddings, where the paper's describes pixels.",
+        train(1200, 1, Shape.fixed(1, 4, ways=32), 4e-3),
+        CONFIDENCE,
+    )
+
+
+def _taml() -> Iterator[Recipe]:
+    """Both forms of TAML, and MAML with the same head and the same further training."""
+    maml = next(recipe for recipe in _recipes(OMNIGLOT) if recipe.learner == "maml")
+    # The inequality is among the tasks of one meta-batch, so it needs several.
+    train = maml.stages[0].changed(iterations=80, tasks=4, shape=Shape.fixed(1, 3))
+    forms: dict[str | None, tuple[dict[str, Any], str]] = {
+        None: ({"form": "entropy"}, "the entropy penalty"),
+        "inequality": ({"form": "inequality", "weight": 1.0}, "the Theil index as its penalty"),
+        "no-penalty": ({"weight": 0.0}, "no penalty: this is MAML with TAML's head"),
+    }
+    for variant, (options, penalty) in forms.items():
+        yield maml.changed(
+            learner="taml",
+            variant=variant,
+            options=maml.options | {"ways": 5} | options,
+            start_from=maml.name,
+            stages=(train,),
+            note=f"Warm-started from the pretrained MAML, then trained briefly with {penalty}.",
+        )
+
+
+META_LSTM = Recipe(
+    family=MINI_IMAGENET.family,
+    learner="meta-lstm",
+    options={
+        "network": MINI_IMAGENET.network,
+        "steps": 3,
+        "test_steps": 3,
+        "head_only": True,
+        **LINE_SEARCH,
+        # The first step then gives a prototype classifier of the metric learners' logit_scale.
+        "step_size": MINI_IMAGENET.logit_scale / OUTPUT_GAIN**2,
+    },
+    start_from=f"{MINI_IMAGENET.family}/protonet",
+    stages=(
+        Train(
+            iterations=150,
+            tasks=2,
+            shape=Shape(shots=(1, 5), queries=(5, 5), favour_few=True),
+            learning_rate=0.01,
+            clip=0.25,
+            validations=0,
+            validation_tasks=1,
+        ),
+    ),
+    note="Only the head adapts, on the pretrained ProtoNet's network, left unchanged.",
+)
+
+RECIPES = (
+    *_recipes(OMNIGLOT),
+    NO_CONV,
+    PROTONET_NO_CONV,
+    *_on_frozen_features(),
+    *_taml(),
+    *_recipes(MINI_IMAGENET),
+    MIRRORED,
+    META_LSTM,
+)
