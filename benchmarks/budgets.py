@@ -16,7 +16,7 @@ from engine.errors import Stopped
 from engine.recipes import recipe_for
 from engine.recipes.images import BUDGET_MINUTES
 from engine.recipes.schema import Recipe
-from engine.training.loop import Progress, Trainer
+from engine.training.loop import Trainer, TrainingState
 
 WARM_UP_SECONDS = 1.0
 
@@ -24,14 +24,14 @@ WARM_UP_SECONDS = 1.0
 def seconds_per_iteration(recipe: Recipe, seconds: float) -> float:
     marks: list[tuple[int, float]] = []
 
-    def report(now: Progress) -> None:
+    def report(now: TrainingState) -> None:
         if now.seconds > WARM_UP_SECONDS:
             marks.append((now.done, time.process_time()))
         if marks and marks[-1][1] > marks[0][1] + seconds:
             raise Stopped
 
     with suppress(Stopped):
-        Trainer(recipe, recipe.build(), torch.device("cpu"), None, report).run()
+        Trainer(recipe, recipe.build(), torch.device("cpu"), monitor=report).run()
     (first, began), *_, (last, ended) = marks
     return (ended - began) / (last - first)
 

@@ -9,9 +9,8 @@ from engine.files import write_atomically
 
 
 def main() -> None:
-    with progress_bar() as bar:
-        line = bar.add_task("Embedding photos", total=20 * frozen.PHOTOS)
-        result = frozen.measure(lambda photos: bar.advance(line, photos))
+    with progress_bar() as progress:
+        result = frozen.measure(progress)
     write_atomically(frozen.RESULT, result.encoded())
     rows = [
         [head, *(f"{score.mean:.2%} ± {score.margin:.2%}" for score in scores.values())]

@@ -26,7 +26,7 @@ from engine.data import Split, invented_alphabets
 from engine.device import choose_device, hardware
 from engine.learners.gradient.maml import MAML
 from engine.recipes.schema import Recipe, Train
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.images import OMNIGLOT, ImageFamily
 from engine.training.batches import Batch, Batches
 from engine.training.step import MetaStep
@@ -63,13 +63,13 @@ def _recipe(
 
 def _sines(hidden: tuple[int, ...], steps: int) -> Recipe:
     network = {"hidden": hidden, "activation": "relu", "context": 0, "initial_std": 0.05}
-    return _recipe("sinusoid", network, steps, 0.01, tasks=25, shape=Shape.fixed(10, 10))
+    return _recipe("sinusoid", network, steps, 0.01, tasks=25, shape=EpisodeSpec.fixed(10, 10))
 
 
 def _conv(ways: int, tasks: int, steps: int, chunk: int) -> Recipe:
     """The head is random, so that every inner step moves every layer."""
     network = {"kind": "conv", "ways": ways, "readout": "mean", "output_gain": 1.0}
-    shape = Shape.fixed(1, 1, ways)
+    shape = EpisodeSpec.fixed(1, 1, ways)
     return _recipe("omniglot", network, steps, 0.01, tasks=tasks, shape=shape, chunk=chunk)
 
 

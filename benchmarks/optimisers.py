@@ -11,11 +11,11 @@ import torch
 
 from engine import load
 from engine.evaluation.benchmarks import TASKS, benchmarks
-from engine.evaluation.scoring import Score
+from engine.evaluation.statistics import Score
 from engine.learners.base import Learner
 from engine.learners.gradient.finetune import SEARCHED_TASKS, SearchedSteps
 from engine.recipes import recipe_for
-from engine.studies.workbench import scored
+from engine.studies.helpers import scored
 from engine.tasks.episode import Episodes
 from engine.tasks.family import stream
 

@@ -13,7 +13,8 @@ import torch
 
 from engine.device import hardware
 from engine.evaluation.benchmarks import TASKS, benchmarks
-from engine.evaluation.scoring import Score, score
+from engine.evaluation.evaluate import evaluate
+from engine.evaluation.statistics import Score
 from engine.recipes import recipe_for
 from engine.training.loop import Trainer
 
@@ -28,10 +29,12 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             began = time.perf_counter()
             learner = recipe.build()
-            Trainer(recipe, learner, device, Path(folder) / "run", lambda _: None).run()
+            Trainer(recipe, learner, device, Path(folder) / "run").run()
             seconds = time.perf_counter() - began
         error = Score.of(
-            score(learner, benchmarks(learner.family)[0].episodes(TASKS), device)["mse"]
+            evaluate(
+                learner, benchmarks(learner.family)[0].episodes(TASKS), device=device
+            ).by_metric["mse"]
         )
         print(
             f"seed {seed}: error {error.mean:.3f} ± {error.margin:.3f} "

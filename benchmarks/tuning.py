@@ -15,7 +15,8 @@ from typing import Annotated, Any
 import torch
 import typer
 
-from engine.evaluation.scoring import Score
+from engine.evaluation.evaluate import evaluate
+from engine.evaluation.statistics import Score
 from engine.learners.gradient.finetune import SearchedSteps
 from engine.parallel import spread
 from engine.recipes import recipe_for
@@ -49,12 +50,12 @@ def validation_error(family: str, cell: Cell) -> Score:
     options = options | {"network": network | {"context": recipe.options["network"]["context"]}}
     recipe = recipe.changed(options=recipe.options | options, stages=recipe.stages[:1])
     learner, shape = recipe.build(), recipe.stages[0].shape
-    Trainer(recipe, learner, torch.device("cpu"), None, lambda _: None).run()
+    Trainer(recipe, learner, torch.device("cpu")).run()
     with torch.no_grad():
         if isinstance(learner, SearchedSteps):
             learner.search_step_sizes(learner.family.episodes(150, shape, stream("search")))
-        support, query, _ = learner.family.episodes(1000, shape, stream("tuning"), "validation")
-        return Score.of(learner.query_loss(learner.answer(support), query))
+    episodes = learner.family.episodes(1000, shape, stream("tuning"), "validation")
+    return Score.of(evaluate(learner, [episodes], detail="headline").headline)
 
 
 def main(

@@ -21,7 +21,7 @@ import pandas as pd
 import engine
 from engine.commands.terminal import print_table
 from engine.fitting.verdict import Verdict, figure, title
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import stream
 from engine.tasks.linear import SINE_LINE
 
@@ -57,7 +57,7 @@ def measure(path: Path) -> Measured:
 
 def sine_line(folder: str, rows: int) -> Path:
     tasks = rows // POINTS
-    query = SINE_LINE.episodes(tasks, Shape.fixed(0, POINTS), stream("exported")).query
+    query = SINE_LINE.episodes(tasks, EpisodeSpec.fixed(0, POINTS), stream("exported")).query
     columns = {"task": np.arange(rows) // POINTS, "x": query.x.ravel(), "y": query.y.ravel()}
     path = Path(folder, f"sine-line-{rows}.csv")
     pd.DataFrame(columns).to_csv(path, index=False)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from dashboard.server import LOOPBACK, open_to_others
+from dashboard.hosts import LOOPBACK, open_to_others
 from dashboard.text import plain, without_folders
 from engine.errors import FewsightError
 

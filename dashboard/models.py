@@ -9,10 +9,10 @@ import streamlit as st
 import torch
 from threadpoolctl import threadpool_limits
 
-from engine import store
-from engine.card import Card
 from engine.errors import FewsightError
-from engine.model import Model
+from engine.models import store
+from engine.models.card import Card
+from engine.models.model import Model
 from engine.recipes.schema import Track
 from engine.recipes.versions import PRETRAINED
 

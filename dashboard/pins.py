@@ -6,7 +6,7 @@ from secrets import token_hex
 
 import streamlit as st
 
-from dashboard.report import Section
+from dashboard.figures.section import Section
 
 MOST = 30
 

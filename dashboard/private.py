@@ -48,14 +48,14 @@ class Work(Generic[Result]):
     def running(self) -> bool:
         return self.thread.is_alive()
 
-    def report(self, doing: str, share: float) -> None:
+    def progress(self, done: int, total: int, activity: str = "") -> None:
         if self._stopped:
             raise Stopped
         if self._watched():
             self._last_watched = time.monotonic()
         elif time.monotonic() >= self._last_watched + GRACE_SECONDS:
             raise FewsightError(ABANDONED)
-        self.doing, self.share = doing, share
+        self.doing, self.share = activity, done / total
 
     def stop(self) -> None:
         self._stopped = True
@@ -63,7 +63,7 @@ class Work(Generic[Result]):
     def _run(self, function: Callable[["Work[Result]"], Result]) -> None:
         try:
             with _turn:
-                self.report("Starting", 0)
+                self.progress(0, 1, "Starting")
                 self.result = function(self)
         except Stopped:
             pass

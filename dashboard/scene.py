@@ -104,7 +104,7 @@ class Scene(Settings):
     @property
     def known_noise(self) -> float | None:
         """What the Bayes reference is told: nothing if the level varies and none was chosen."""
-        return self.noise if self.curves.louder else self.noise_level
+        return self.noise if self.curves.other_noise else self.noise_level
 
     @property
     def sampled(self) -> CurveTask:

@@ -23,21 +23,14 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from dashboard import shell
+from dashboard.hosts import LOOPBACK, open_to_others
 from dashboard.text import without_folders
 from engine.errors import FewsightError
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 CHECK_EACH_TIME = {"Cache-Control": "no-cache"}
 SWEEP_SECONDS = 3600
 YOUNG_OBJECTS = 10_000  # made between two collections
 TURN_SECONDS = 0.002
-
-
-def open_to_others() -> bool:
-    """Whether other machines can reach the server, directly or through a proxy it was told of."""
-    return st.get_option("server.address") not in LOOPBACK or bool(
-        st.get_option("server.allowedHosts")
-    )
 
 
 def _refuse_foreign_names(app: ASGIApp) -> ASGIApp:

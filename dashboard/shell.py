@@ -10,6 +10,7 @@ from types import ModuleType
 
 import streamlit as st
 
+from dashboard import access
 from engine.errors import FewsightError
 
 WEB = Path(__file__).parent / "components" / "web"
@@ -98,7 +99,7 @@ def main() -> None:
 def explain(error: Exception) -> bool:
     """Show a failure as a sentence. The traceback goes to the server's log only."""
     if isinstance(error, FewsightError):
-        import_module("dashboard.access").fail(error)  # late, as it imports this module
+        access.fail(error)
     else:
         st.error(
             f"This page stopped on an unexpected {type(error).__name__}. Reload it to carry on; "

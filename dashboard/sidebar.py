@@ -14,7 +14,7 @@ from dashboard.figures.series import Series
 from dashboard.tags import colour_tags
 from dashboard.text import plain
 from engine.errors import FewsightError
-from engine.model import Model
+from engine.models.model import Model
 from engine.recipes.schema import Track
 
 Models = dict[Series, Model]

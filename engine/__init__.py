@@ -8,7 +8,7 @@ from engine.errors import FewsightError
 
 if TYPE_CHECKING:
     from engine.fitting.fit import Fit
-    from engine.model import Model
+    from engine.models.model import Model
     from engine.tables.table import Source
 
 __all__ = ["FewsightError", "fit", "load"]
@@ -17,7 +17,7 @@ __all__ = ["FewsightError", "fit", "load"]
 def load(name: str | PathLike[str], *, device: str | None = None) -> "Model":
     """Open a model by its name, `family/learner[@variant]`, or by its folder."""
     # Imported late so that `fewsight --help` does not wait for torch.
-    from engine.model import Model
+    from engine.models.model import Model
 
     return Model.load(name, device=device)
 

@@ -14,16 +14,17 @@ import engine
 from benchmarks.everything import inputs
 from benchmarks.everything.rows import INSTANT, Row
 from dashboard.figures.classify import episode
-from engine import data, store
+from engine import data
 from engine.evaluation.classifying import Task, image_task
 from engine.learners import LEARNERS
 from engine.learners.baseline.gp import FittedGP
-from engine.model import Model
+from engine.models import store
+from engine.models.model import Model
 from engine.tasks import FAMILIES
 from engine.tasks.classes import MOST_WAYS, ClassFamily
 from engine.tasks.control import bodies
 from engine.tasks.control.base import Environment
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.images import MINI_IMAGENET, OMNIGLOT, ImageFamily
 
 TOGETHER = ("maml", "finetune", "protonet")
@@ -120,7 +121,7 @@ def episodes() -> Iterator[Row]:
 
 def _episodes(family: ImageFamily, limit: float) -> Iterator[Row]:
     models = [engine.load(f"{family.name}/{name}", device="cpu") for name in TOGETHER]
-    shape = Shape.fixed(shots=1, queries=PAGE_QUERIES, ways=5)
+    shape = EpisodeSpec.fixed(shots=1, queries=PAGE_QUERIES, ways=5)
     tasks = [image_task(family, family.source("test"), shape, seed) for seed in range(EPISODES)]
     adapted = [model.adapt(*tasks[0].support) for model in models]
 

@@ -26,9 +26,9 @@ from dashboard.figures import picture
 from dashboard.figures.series import Series
 from dashboard.scene import CURVE_FAMILIES, MAX_POINTS, MAX_STEPS, OPENING, Scene
 from dashboard.views.classify.plane import PLANE_FAMILIES
-from engine import store
+from engine.models import store
 from engine.tasks.control import bodies
-from engine.training import jobs, runs
+from engine.training import jobs, training_jobs
 from engine.training.quick import quick_recipe
 
 LAUNCHES, CLICKS, REQUESTS = 3, 10, 50
@@ -206,7 +206,7 @@ def beside_a_job() -> Iterator[Row]:
             return median(timeit.timeit(ask, number=1) for ask in asks)
 
         yield Row("With no job", [answers(0)], limit=INSTANT)
-        id = runs.start(quick_recipe("sinusoid", "maml"))
+        id = training_jobs.start(quick_recipe("sinusoid", "maml"))
         try:
             while (job := jobs.listed()[0]).active and not job.status.done:
                 time.sleep(0.1)

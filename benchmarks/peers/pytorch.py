@@ -67,8 +67,8 @@ class Vmap(TorchPeer):
         def query_loss(*task: Tensor) -> Tensor:
             weights: dict[str, Tensor] = dict(self.module.named_parameters())
             for _ in range(case.steps):
-                slopes = grad(loss)(weights, *task[:2])
-                weights = {name: w - case.step_size * slopes[name] for name, w in weights.items()}
+                grads = grad(loss)(weights, *task[:2])
+                weights = {name: w - case.step_size * grads[name] for name, w in weights.items()}
             return loss(weights, *task[2:])
 
         vmap(query_loss)(*tasks).mean().backward()

@@ -50,23 +50,23 @@ class Jax:
 
         def query_loss(weights: list[Any], *task: Any) -> Any:
             for _ in range(case.steps):
-                slopes = jax.grad(loss)(weights, *task[:2])
-                weights = [w - case.step_size * s for w, s in zip(weights, slopes, strict=True)]
+                grads = jax.grad(loss)(weights, *task[:2])
+                weights = [w - case.step_size * s for w, s in zip(weights, grads, strict=True)]
             return loss(weights, *task[2:])
 
         start, update, self.weights = adam(LEARNING_RATE)
-        self.slope = jax.grad(
+        self.grad = jax.grad(
             lambda weights, tasks: jax.vmap(query_loss, (None, 0, 0, 0, 0))(weights, *tasks).mean()
         )
         self.step = jax.jit(
-            lambda i, state, tasks: update(i, self.slope(self.weights(state), tasks), state)
+            lambda i, state, tasks: update(i, self.grad(self.weights(state), tasks), state)
         )
         self.state = start(placed(case.module.parameters()))
         self.batches = [placed(tasks) for tasks in case.batches]
 
     def gradient(self, batch: int) -> list[Tensor]:
-        slopes = jax.jit(self.slope)(self.weights(self.state), self.batches[batch])
-        return [torch.tensor(np.asarray(slope)) for slope in slopes]
+        grads = jax.jit(self.grad)(self.weights(self.state), self.batches[batch])
+        return [torch.tensor(np.asarray(grad)) for grad in grads]
 
     def run(self, steps: int) -> None:
         for index in range(steps):

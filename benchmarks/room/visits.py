@@ -15,7 +15,7 @@ from websockets.typing import Origin
 from benchmarks import driver
 from benchmarks.room.client import Answer, Client, Failure
 from benchmarks.room.habits import PLACES, Viewer
-from engine.training import jobs, runs
+from engine.training import jobs, training_jobs
 from engine.training.quick import quick_recipe
 
 ENDLESS = 1_000_000  # iterations: a job that ended would add a model, and so change the pages
@@ -68,7 +68,7 @@ def started() -> Iterator[Server]:
 def training() -> Iterator[None]:
     recipe = quick_recipe("sinusoid", "maml")
     first, *rest = recipe.stages
-    id = runs.start(recipe.changed(stages=[first.changed(iterations=ENDLESS), *rest]))
+    id = training_jobs.start(recipe.changed(stages=[first.changed(iterations=ENDLESS), *rest]))
     try:
         while (job := jobs.listed()[0]).active and not job.status.done:
             time.sleep(0.1)

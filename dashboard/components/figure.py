@@ -2,8 +2,8 @@
 
 from dashboard import pins
 from dashboard.components.bridge import mount, receive
+from dashboard.figures.section import Section
 from dashboard.figures.style import Figure, stage
-from dashboard.report import Section
 
 
 def show_figure(

@@ -7,7 +7,7 @@ from typing import Any
 from dashboard.figures.series import Series
 from engine.evaluation.answers import Answer, Question
 from engine.evaluation.inside import examples_read
-from engine.model import Adapted, Model
+from engine.models.model import Adapted, Model
 from engine.wording import counted, listing
 
 CLOSE = 1.25  # errors within this ratio are called similar

@@ -7,12 +7,12 @@ import numpy as np
 
 from dashboard.figures.classify.common import class_marks
 from dashboard.figures.style import NEUTRAL, Figure, Trace, axis, layout, packed, translucent
-from engine.evaluation.glimpse import (
-    ControlGlimpse,
-    CurveGlimpse,
-    Glimpse,
-    ImageGlimpse,
-    PlaneGlimpse,
+from engine.evaluation.snapshot import (
+    ControlSnapshot,
+    CurveSnapshot,
+    ImageSnapshot,
+    PlaneSnapshot,
+    Snapshot,
 )
 from engine.tasks.curves import CurveFamily
 from engine.tasks.family import Family
@@ -29,23 +29,23 @@ def trace(x: Any, y: Any, line: Line) -> Trace:
 
 
 def drawn(
-    fit: Glimpse | None, family: Family, line: Line, rivals: Sequence[Trace] = ()
+    fit: Snapshot | None, family: Family, line: Line, rivals: Sequence[Trace] = ()
 ) -> tuple[str, Figure, list[Line]]:
     """A caption, the figure, and what it adds to the legend."""
     before = {"color": translucent(line["color"], 0.55), "width": 1.5, "dash": "solid"}
-    if isinstance(fit, ControlGlimpse):
+    if isinstance(fit, ControlSnapshot):
         keys = [{"title": "Before adapting", **before}] * bool(fit.before)
         return "One fixed task", _rewards(fit, before, line), keys
-    if isinstance(fit, CurveGlimpse) and isinstance(family, CurveFamily):
+    if isinstance(fit, CurveSnapshot) and isinstance(family, CurveFamily):
         keys = [
             {"title": "Before adapting", **before},
             {"title": "True curve", **TRUTH, "dash": "dash"},
         ]
         figure = _curve(fit, family, line, [trace(fit.grid, fit.before, before), *rivals])
         return f"One fixed task, from {len(fit.x)} points", figure, keys
-    if isinstance(fit, PlaneGlimpse):
+    if isinstance(fit, PlaneSnapshot):
         return f"One fixed task, from {counted(len(fit.points), 'point')}", _plane(fit), []
-    if isinstance(fit, ImageGlimpse):
+    if isinstance(fit, ImageSnapshot):
         caption = f"One fixed {fit.shots}-shot task: the probability given to each class"
         return caption, _confusion(fit, line["color"]), []
     hidden = axis(visible=False)
@@ -55,16 +55,18 @@ def drawn(
     return "One fixed task", {"data": [], "layout": empty}, []
 
 
-def side_by_side(fits: Sequence[Glimpse], family: Family, line: Line) -> list[Figure]:
+def side_by_side(fits: Sequence[Snapshot], family: Family, line: Line) -> list[Figure]:
     """Figures on one scale, for a place that has no legend of its own."""
     figures = [_with_legend(fit, family, line) for fit in fits]
-    rewards = [y for fit in fits if isinstance(fit, ControlGlimpse) for y in fit.before + fit.after]
+    rewards = [
+        y for fit in fits if isinstance(fit, ControlSnapshot) for y in fit.before + fit.after
+    ]
     for figure in figures if rewards else ():
         figure["layout"]["yaxis"]["autorangeoptions"] = {"include": [min(rewards), max(rewards)]}
     return figures
 
 
-def _with_legend(fit: Glimpse, family: Family, line: Line) -> Figure:
+def _with_legend(fit: Snapshot, family: Family, line: Line) -> Figure:
     _, figure, keys = drawn(fit, family, line)
     for each in figure["data"]:
         each["showlegend"] = False
@@ -78,7 +80,7 @@ def _with_legend(fit: Glimpse, family: Family, line: Line) -> Figure:
     return figure
 
 
-def _curve(fit: CurveGlimpse, family: CurveFamily, line: Line, behind: list[Trace]) -> Figure:
+def _curve(fit: CurveSnapshot, family: CurveFamily, line: Line, behind: list[Trace]) -> Figure:
     band = []
     if fit.band:
         edge = trace(fit.grid + fit.grid[::-1], fit.band[0] + fit.band[1][::-1], {"width": 0})
@@ -101,7 +103,7 @@ def _curve(fit: CurveGlimpse, family: CurveFamily, line: Line, behind: list[Trac
     }
 
 
-def _rewards(fit: ControlGlimpse, before: Line, after: Line) -> Figure:
+def _rewards(fit: ControlSnapshot, before: Line, after: Line) -> Figure:
     lines = (fit.before, before), (fit.after, after)
     return {
         "data": [trace(range(len(y) + 1), [0, *y], line) for y, line in lines if y],
@@ -113,7 +115,7 @@ def _rewards(fit: ControlGlimpse, before: Line, after: Line) -> Figure:
     }
 
 
-def _plane(fit: PlaneGlimpse) -> Figure:
+def _plane(fit: PlaneSnapshot) -> Figure:
     marks = class_marks(len(fit.probabilities))
     colours = [mark["colour"] for mark in marks]
     regions = [
@@ -140,7 +142,7 @@ def _plane(fit: PlaneGlimpse) -> Figure:
     }
 
 
-def _confusion(fit: ImageGlimpse, colour: str) -> Figure:
+def _confusion(fit: ImageSnapshot, colour: str) -> Figure:
     classes = list(range(1, len(fit.probabilities) + 1))
     cells = _heatmap(fit.probabilities, colour, 0.75) | {"x": classes, "y": classes}
     side = {"tickvals": classes, "showgrid": False, "zeroline": False, "constrain": "domain"}

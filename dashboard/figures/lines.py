@@ -7,7 +7,8 @@ from html import escape
 from typing import Any
 
 from dashboard.figures.style import NEUTRAL, Trace, axis, log_ticks, translucent
-from engine.studies.records import Estimate, Line
+from engine.evaluation.statistics import Estimate
+from engine.studies.records import Line
 
 SMALLEST, LARGEST = 1e-5, 1e3  # errors that an axis makes room for
 LEGEND = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
@@ -24,12 +25,12 @@ class Look:
 def line_traces(look: Look, line: Line, *, legend: bool = True) -> Iterator[Trace]:
     """Its band, then the line itself."""
     points = sorted((float(x), e) for x, e in line.items() if math.isfinite(e.high))
-    x, means = [x for x, _ in points], [e.mean for _, e in points]
+    x, means = [x for x, _ in points], [e.value for _, e in points]
     title = escape(look.title)
     shared = {"legendgroup": title, "showlegend": False}
     if not look.faint:
         # A wide interval may reach below zero, where a logarithmic axis ends.
-        lows = [max(e.low, e.mean / 10) if e.mean > 0 else e.low for _, e in points]
+        lows = [max(e.low, e.value / 10) if e.value > 0 else e.low for _, e in points]
         edge = {"x": x + x[::-1], "y": [e.high for _, e in points] + lows[::-1]}
         fill = {"fill": "toself", "fillcolor": translucent(look.colour, 0.14), "hoverinfo": "skip"}
         yield edge | fill | shared | {"mode": "none"}
@@ -49,7 +50,7 @@ def line_traces(look: Look, line: Line, *, legend: bool = True) -> Iterator[Trac
 
 def score_axis(title: str, estimates: Iterable[Estimate]) -> dict[str, Any]:
     """Errors span decades, so theirs is logarithmic."""
-    means = [e.mean for e in estimates if math.isfinite(e.mean)] or [1.0]
+    means = [e.value for e in estimates if math.isfinite(e.value)] or [1.0]
     if title.startswith("Accuracy"):
         return axis(title, tickformat="~%", zeroline=False)
     if title.startswith("Return"):

@@ -8,7 +8,7 @@ from dashboard.figures.series import Series
 from dashboard.scene import CURVE_FAMILIES, Scene
 from engine.evaluation.answers import Answer, Question
 from engine.evaluation.surprise import unlike_family
-from engine.model import Model
+from engine.models.model import Model
 from engine.tasks.curves import CurveFamily
 
 
@@ -27,7 +27,7 @@ def notes(
     }
     surprised = [series for series, family in families.items() if unlike[family]]
     who = "The learners" if len(surprised) == len(models) else _titles(surprised)
-    if surprised and home.louder:
+    if surprised and home.other_noise:
         yield (
             f"No curve of the family “{home.title}” passes through these points. {who} can only "
             "take the difference for noise."

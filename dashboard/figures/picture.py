@@ -12,7 +12,7 @@ from dashboard.figures.series import Series
 from dashboard.scene import MAX_POINTS, MAX_STEPS, Scene
 from engine.evaluation.active import next_x
 from engine.evaluation.answers import Question, answers
-from engine.model import Model
+from engine.models.model import Model
 
 GRID = 161
 BEYOND = 0.1  # the share of the training range that is shown past each of its ends

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from dashboard.figures.captions import score_text
 from dashboard.figures.series import Series
-from engine.card import Card
 from engine.evaluation.benchmarks import benchmarks
-from engine.evaluation.ranking import Entry, difference, entries
+from engine.leaderboard.ranking import Entry, difference, entries
+from engine.models.card import Card
 from engine.tasks.curves import CurveFamily
 
 SIMPLE = ("ebgp", "multitask", "gp", "scratch-adam")
@@ -38,7 +38,7 @@ def upset(family: CurveFamily, shown: Iterable[Card], simple: Iterable[Card]) ->
     if low == high:
         low, high = (f"{error:.3g}" for error in errors)
     noise = sum(share * level**2 for level, share in family.noise_levels.items())
-    floor = f" Noise accounts for about {score_text(noise)} of each." * bool(family.louder)
+    floor = f" Noise accounts for about {score_text(noise)} of each." * bool(family.other_noise)
     return Upset(
         theirs,
         rival.row.steps,

@@ -6,17 +6,17 @@ from typing import Any
 from dashboard.figures.captions import score_text
 from dashboard.figures.control.common import signed
 from dashboard.figures.series import Series
-from engine.card import Card, Validation, skip_warning
+from engine.models.card import Card, Validation, skip_warning
 from engine.recipes.schema import Recipe
 from engine.training.quick import quick_recipe
-from engine.training.runs import Run
+from engine.training.training_jobs import TrainingJob
 
 
-def series(run: Run) -> Series:
+def series(run: TrainingJob) -> Series:
     return Series.of(run.name)
 
 
-def title(run: Run) -> str:
+def title(run: TrainingJob) -> str:
     return f"{series(run).title} on {run.recipe.tasks().title}"
 
 
@@ -26,13 +26,13 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
 
 
-def headline(run: Run, ahead: int) -> str:
+def headline(run: TrainingJob, ahead: int) -> str:
     """`ahead` is the number of jobs before it in the queue."""
     batches = run.recipe.iterations if run.history.validation else run.job.status.done
     return f"{_standing(run, ahead)} {skip_warning(run.history.skipped, batches)}".strip()
 
 
-def _standing(run: Run, ahead: int) -> str:
+def _standing(run: TrainingJob, ahead: int) -> str:
     status, history, name = run.job.status, run.history, series(run).title
     reached = f"iteration {status.done:,} of {status.total:,}"
     if run.job.stopping:
@@ -57,7 +57,7 @@ def _standing(run: Run, ahead: int) -> str:
     return f"{name} is getting ready."
 
 
-def _verdict(run: Run, check: Validation) -> str:
+def _verdict(run: TrainingJob, check: Validation) -> str:
     name, history = series(run).title, run.history
     if check.value is None:
         return f"{name} diverged. Try a lower learning rate or step size."
@@ -81,7 +81,7 @@ def _score(check: Validation | None) -> str:
     return f"{check.value:.1%}" if check.metric == "accuracy" else score_text(check.value)
 
 
-def table(runs: Sequence[Run], cards: Mapping[str, Card]) -> list[dict[str, str]]:
+def table(runs: Sequence[TrainingJob], cards: Mapping[str, Card]) -> list[dict[str, str]]:
     rows = []
     for run in runs:
         recipe, check = run.recipe, run.history.validation

@@ -45,7 +45,7 @@ class Series:
 
     @property
     def reference(self) -> bool:
-        return self.about.yardstick
+        return self.about.oracle
 
     def legend(self) -> dict[str, Any]:
         return {"title": self.title, "colour": self.colour, "dash": self.dash}

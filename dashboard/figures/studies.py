@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dashboard.figures.lines import LEGEND, Look, count_axis, line_traces, score_axis
+from dashboard.figures.section import Section
 from dashboard.figures.series import Series
 from dashboard.figures.style import (
     NEUTRAL,
@@ -20,7 +21,6 @@ from dashboard.figures.style import (
     panel_title,
     translucent,
 )
-from dashboard.report import Section
 from engine.studies import shift
 from engine.studies.base import Study, title_of
 from engine.studies.records import Findings, Slice
@@ -106,7 +106,7 @@ def _matrices(findings: Findings) -> Figure:
     for index, learner in enumerate(shift.CROSSED):
         lines = findings.lines(learner)
         errors = np.array(
-            [[lines[row][test].mean for test in shift.MATRIX] for row in shift.MATRIX]
+            [[lines[row][test].value for test in shift.MATRIX] for row in shift.MATRIX]
         )
         cells = {"x": names, "y": names, "z": np.log10(errors / errors.min(0)).clip(max=4).tolist()}
         traces.append(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from engine.card import Card
+from engine.models.card import Card
 from engine.recipes.schema import Track
 
 

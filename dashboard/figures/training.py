@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.figures.glimpses import Line, drawn, trace
 from dashboard.figures.runs import series
+from dashboard.figures.snapshots import Line, drawn, trace
 from dashboard.figures.style import Figure, axis, layout
 from engine.evaluation.benchmarks import benchmarks
-from engine.evaluation.glimpse import GLIMPSED_UPDATES, CurveGlimpse, scored_tasks
 from engine.evaluation.metrics import METRICS, headline
-from engine.training.runs import Run
-from engine.training.watched import Curve
+from engine.evaluation.snapshot import SNAPSHOT_UPDATES, CurveSnapshot, scored_tasks
+from engine.training.monitor import Curve
+from engine.training.training_jobs import TrainingJob
 from engine.wording import counted
 
 # Runs of one learner share its colour, so each run on show has a dash of its own.
 DASHES = ("solid", "dot", "dash", "dashdot", "longdash", "longdashdot")
 
 
-def picture(run: Run, compared: Sequence[Run]) -> dict[str, Any]:
+def picture(run: TrainingJob, compared: Sequence[TrainingJob]) -> dict[str, Any]:
     shown, family, status = [run, *compared], run.recipe.tasks(), run.job.status
     lines = [
         {"color": series(each).colour, "dash": dash, "width": 2.5 if each is run else 1.8}
@@ -30,12 +30,12 @@ def picture(run: Run, compared: Sequence[Run]) -> dict[str, Any]:
     losses = [e.history.losses * (e.recipe.learner == run.recipe.learner) for e in shown]
     metric, scored = headline(family), benchmarks(family)[0].name
     if family.kind == "control" and series(run).about.step:
-        scored = f"after {counted(GLIMPSED_UPDATES, 'update')} from {scored}"
+        scored = f"after {counted(SNAPSHOT_UPDATES, 'update')} from {scored}"
     legend = [{"title": series(e).title, **line} for e, line in zip(shown, lines, strict=True)]
     rivals = [
         trace(fit.grid, fit.after, line)
         for other, line in zip(compared, lines[1:], strict=True)
-        if isinstance(fit := other.history.fit, CurveGlimpse)
+        if isinstance(fit := other.history.fit, CurveSnapshot)
     ]
     caption, figure, keys = drawn(run.history.fit, family, lines[0], rivals)
     return {

@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import pins, session, shell, workers
-from dashboard.presenting import methods, tour
+from dashboard import pins, shell, workers
+from dashboard.presenting import methods, session, tour
 from dashboard.report import render
 from dashboard.text import plain
 from engine.wording import counted

@@ -1,5 +1,6 @@
 """Reports: one HTML file that needs no server and no network."""
 
-from dashboard.report.document import Section, Table, render
+from dashboard.figures.section import Section, Table
+from dashboard.report.document import render
 
 __all__ = ["Section", "Table", "render"]

@@ -3,44 +3,19 @@
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
-from dashboard.figures.style import Figure, stage
+from dashboard.figures.section import Section
 
 HERE = Path(__file__).parent
 WEB = HERE.parent / "components" / "web"
 _IMPORT = re.compile(r'from "\./([\w-]+)\.js"')
 _SHEET = re.compile(r'@import "([\w-]+)\.css";')
-
-
-@dataclass(frozen=True)
-class Table:
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Section:
-    """Every string is shown as plain text. Only text inside a figure is Plotly's markup."""
-
-    title: str
-    text: Sequence[str] = ()
-    figure: Figure | None = None
-    scene: tuple[str, dict[str, Any]] | None = None  # a live chart's module and data, as mounted
-    caption: str = ""
-    table: Table | None = None
-    method: str = ""
-
-    @property
-    def chart(self) -> tuple[str, dict[str, Any]] | None:
-        return ("figure", stage(self.figure, self.title)) if self.figure else self.scene
 
 
 def render(title: str, sections: Sequence[Section], lead: str = "") -> bytes:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from dashboard.figures import methods, picture, studies
 from dashboard.figures.leaderboard import sections
-from dashboard.figures.leaderboard.board import Shelf
+from dashboard.figures.leaderboard.board import ResultsIndex
 from dashboard.figures.series import Series
 from dashboard.report import Section, Table, render, scenes
 from dashboard.scene import Scene
 from dashboard.stops import stops
-from engine import store
-from engine.model import Model
+from engine.models import store
+from engine.models.model import Model
 from engine.studies import STUDIES
 from engine.studies.running import latest
 from engine.tasks import FAMILIES
@@ -43,9 +43,12 @@ def _standings() -> Iterator[Section]:
     cards = store.cards()
     for family in FAMILIES.values():
         if not family.trained_on:
-            first = Shelf.of(family, cards)
-            for shelf in (first, *(Shelf.of(family, cards, track) for track in first.tracks[1:])):
-                board = shelf.board(shelf.benchmarks[0])
+            first = ResultsIndex.of(family, cards)
+            for results in (
+                first,
+                *(ResultsIndex.of(family, cards, track) for track in first.tracks[1:]),
+            ):
+                board = results.board(results.benchmarks[0])
                 yield from sections.standings(board) if board.standings else ()
 
 

@@ -12,7 +12,7 @@ from dashboard.figures import inside as figures
 from dashboard.figures.series import Series
 from dashboard.figures.style import Figure
 from engine.evaluation.inside import Inside, look_inside
-from engine.model import Model
+from engine.models.model import Model
 
 ATTENTION = "Which examples each answer draws on"
 STEP_SIZES = "How far each layer steps"

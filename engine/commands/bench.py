@@ -8,7 +8,7 @@ from engine.commands.terminal import Device, Ship, Workers, print_table, progres
 from engine.errors import FewsightError
 
 if TYPE_CHECKING:
-    from engine.evaluation.results import Row
+    from engine.leaderboard.results import Row
 
 
 def bench(
@@ -39,10 +39,10 @@ def bench(
     """Score models on the same seeded test tasks, for the leaderboard."""
     import torch
 
-    from engine import store
     from engine.device import choose_device
-    from engine.evaluation import results
-    from engine.evaluation.measuring import measure, unscored
+    from engine.leaderboard import results
+    from engine.leaderboard.measuring import measure, unscored
+    from engine.models import store
     from engine.tasks import FAMILIES
     from engine.tasks.control import bodies
 
@@ -66,7 +66,6 @@ def bench(
         workers = torch.get_num_threads() if choose_device(device).type == "cpu" else 2
     rows = []
     with progress_bar() as progress:
-        bar = progress.add_task("Scoring")
         for result in measure(
             names,
             tasks=tasks,
@@ -74,7 +73,7 @@ def bench(
             published=published,
             device=device,
             workers=workers,
-            progress=lambda done, total: progress.update(bar, completed=done, total=total),
+            progress=progress,
         ):
             if result.model in stored:  # a folder elsewhere has no row on the leaderboard
                 results.save(result, ship=ship)
@@ -83,15 +82,12 @@ def bench(
 
 
 def _time(names: list[str], only: str, ship: bool) -> None:
-    from engine.evaluation.measuring import planned
-    from engine.evaluation.timing import refresh
+    from engine.leaderboard.measuring import planned
+    from engine.leaderboard.timing import refresh
 
     plan = planned(names, only)
     with progress_bar() as progress:
-        bar = progress.add_task("Timing", total=len(plan))
-        found = refresh(
-            plan, ship=ship, progress=lambda done, _: progress.update(bar, completed=done)
-        )
+        found = refresh(plan, ship=ship, progress=progress)
     rows = [
         (name, benchmark.key, f"{found.models[name].milliseconds[benchmark.key]:g}")
         for benchmark, models in plan

@@ -1,7 +1,5 @@
 """The `fewsight data` commands. They import NumPy late, so that `--help` answers at once."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -25,7 +23,7 @@ def import_(
         from engine.data.importing import import_data
 
     if not (if_missing and available(name)):
-        with _progress() as progress:
+        with progress_bar() as progress:
             import_data(name, *paths, progress=progress)
     _describe(name)
 
@@ -42,7 +40,7 @@ def download(name: Annotated[str, typer.Argument(help="Only omniglot.")] = "omni
             f"The terms of {wanted.title} forbid redistribution, so it cannot be downloaded here. "
             f"Get a copy, then run: {wanted.command}"
         )
-    with _progress() as progress:
+    with progress_bar() as progress:
         download_omniglot(progress)
     _describe(name)
 
@@ -58,13 +56,6 @@ def list_() -> None:
             _describe(name)
         except FewsightError as missing:
             typer.echo(missing)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str, float], None]]:
-    with progress_bar() as bars:
-        bar = bars.add_task("", total=100)
-        yield lambda activity, done: bars.update(bar, description=activity, completed=100 * done)
 
 
 def _describe(name: str) -> None:

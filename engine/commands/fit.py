@@ -34,13 +34,13 @@ def fit(
 
     Columns that are not named are guessed.
     """
-    from engine import store
     from engine.errors import FewsightError
     from engine.files import write_atomically
     from engine.fitting.collection import read_collection
-    from engine.fitting.fit import Status, fit_collection
+    from engine.fitting.fit import fit_collection
     from engine.fitting.plan import Plan
     from engine.fitting.verdict import title
+    from engine.models import store
     from engine.tables import Conventions, as_csv
 
     plan = Plan.checked({"shots": shots, "forecast": forecast, "effort": effort, "seed": seed})
@@ -54,13 +54,8 @@ def fit(
         raise FewsightError(f"{predictions} exists. Choose another name, or add --force.")
     collection = read_collection(file, conventions, task, x or (), y, wide)
     typer.echo("\n".join([collection.summary, *collection.notes, ""]))
-    with progress_bar() as bar:
-        line = bar.add_task("", total=100)
-
-        def report(status: Status) -> None:
-            bar.update(line, description=str(status), completed=int(100 * status.share))
-
-        result = fit_collection(collection, plan, report)
+    with progress_bar() as progress:
+        result = fit_collection(collection, plan, progress)
     typer.echo(f"{result}\n")
     print_table(*result.verdict.table)
     if out:

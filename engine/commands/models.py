@@ -13,8 +13,8 @@ def models(
     model: Annotated[str | None, typer.Argument(help="Print this model's whole card.")] = None,
 ) -> None:
     """List the shipped models and your own."""
-    from engine import store
-    from engine.card import CARD, Card
+    from engine.models import store
+    from engine.models.card import CARD, Card
 
     if model:
         typer.echo(store.read(store.locate(model))[0].encoded(), nl=False)

@@ -39,14 +39,13 @@ def study(
         raise FewsightError("--ship goes with neither --out nor --effort.")
     chosen = [study_named(name) for name in dict.fromkeys(names or STUDIES)]
     with progress_bar() as progress:
-        bar = progress.add_task("Trials", total=None)
         found = run(
             chosen,
             Lab(effort, device),
             out or findings_path("any", shipped=ship).parent,
             workers=workers or torch.get_num_threads(),
             reuse=reuse,
-            progress=lambda done, total: progress.update(bar, completed=done, total=total),
+            progress=progress,
         )
     for one, findings in zip(chosen, found, strict=True):
         typer.echo("\n".join([one.question, *one.answer(findings), ""]))

@@ -1,15 +1,18 @@
 """Options and output that the commands share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from importlib import import_module
 from typing import Annotated, ParamSpec
 
 import typer
+from rich import progress as bars
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.status import Status
 from rich.table import Table
+
+from engine.progress import Progress
 
 Options = ParamSpec("Options")
 
@@ -26,18 +29,24 @@ TextEncoding = Annotated[
 ]
 
 
-def progress_bar(*, hidden: bool = False) -> Progress:
-    """On standard error, and only on a terminal, so that output can be piped."""
-    console = Console(stderr=True)
-    return Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        console=console,
+@contextmanager
+def progress_bar(*, hidden: bool = False) -> Iterator[Progress]:
+    """Show progress on standard error, and only on a terminal, so that output can be piped."""
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+        console=(console := Console(stderr=True)),
         transient=True,
         disable=hidden or not console.is_terminal,
-    )
+    ) as display:
+        bar = display.add_task("", total=None)
+
+        def show(done: int, total: int, activity: str = "") -> None:
+            display.update(bar, completed=done, total=total, description=activity)
+
+        yield show
 
 
 def spinner(activity: str) -> Status:
@@ -51,7 +60,7 @@ def after_starting(command: Callable[Options, None]) -> Callable[Options, None]:
     @wraps(command)
     def started(*args: Options.args, **kwargs: Options.kwargs) -> None:
         with spinner("Starting"):
-            import_module("engine.model")
+            import_module("engine.models.model")
         command(*args, **kwargs)
 
     return started

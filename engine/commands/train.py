@@ -1,6 +1,7 @@
 """`fewsight train`."""
 
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     import torch
 
     from engine.recipes.schema import Recipe
-    from engine.training.loop import Progress
+    from engine.training.loop import TrainingState
 
 
 def train(
@@ -110,23 +111,22 @@ def _assign(values: Any, change: str) -> None:
 
 
 def _run(recipe: "Recipe", device: "torch.device", **options: Any) -> None:
-    from engine import store
-    from engine.card import skip_warning
+    from engine.models import store
+    from engine.models.card import skip_warning
     from engine.training import run
     from engine.training.ranks import leads
 
+    def monitor(now: "TrainingState") -> None:
+        if now.validation_loss is not None and leads():
+            line = (
+                f"{now.done}/{now.total}  {now.seconds:.0f} s  {recipe.name}  loss {now.loss:.4g}"
+            )
+            skipped = f"  skipped {now.skipped}" * bool(now.skipped)
+            # A live bar replaces sys.stderr, so that lines appear above it.
+            print(f"{line}  validation {now.validation_loss:.4g}{skipped}", file=sys.stderr)
+
     with progress_bar(hidden=not leads()) as progress:
-        bar = progress.add_task(recipe.name, total=None)
-
-        def report(now: "Progress") -> None:
-            description = f"{recipe.name}  loss {now.loss:.4g}"
-            progress.update(bar, completed=now.done, total=now.total, description=description)
-            if now.validation_loss is not None and leads():
-                line = f"{now.done}/{now.total}  {now.seconds:.0f} s  {description}"
-                skipped = f"  skipped {now.skipped}" * bool(now.skipped)
-                progress.console.out(f"{line}  validation {now.validation_loss:.4g}{skipped}")
-
-        trained = run.train(recipe, device=device, report=report, **options)
+        trained = run.train(recipe, device=device, progress=progress, monitor=monitor, **options)
     if leads():
         card = store.read(trained.folder)[0]
         typer.echo(

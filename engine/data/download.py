@@ -6,8 +6,9 @@ import urllib.request
 from http.client import HTTPException
 from pathlib import Path
 
-from engine.data.importing import Progress, import_data, silent
+from engine.data.importing import import_data
 from engine.errors import FewsightError
+from engine.progress import Progress, silent
 
 PUBLISHER = "https://raw.githubusercontent.com/brendenlake/omniglot/master/python"
 # The MD5 sums that torchvision also expects of these archives.
@@ -41,7 +42,7 @@ def _fetch(name: str, progress: Progress) -> bytes:
             content += chunk
             if max(len(content), announced) > MAX_BYTES:
                 raise ValueError(f"the server sends more than {MAX_BYTES >> 20} MB")
-            progress(f"Downloading {name}", len(content) / (announced or MAX_BYTES))
+            progress(len(content), announced or MAX_BYTES, f"Downloading {name}")
     if len(content) < announced:
         raise ValueError(f"the connection was cut after {len(content):,} of {announced:,} bytes")
     return bytes(content)

@@ -3,7 +3,7 @@
 import io
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import combinations, count
 from pathlib import Path
 
@@ -15,15 +15,11 @@ from engine.data.files import File, Spool, walk
 from engine.data.images import prepare_one
 from engine.data.splits import folder, write_splits
 from engine.errors import FewsightError
+from engine.progress import Progress, silent
 
-Progress = Callable[[str, float], None]  # what is being done, and the fraction of it that is done
 Classes = dict[str, dict[str, File]]  # label -> file name -> file
 
 _LAYOUTS = {"omniglot": layouts.omniglot, "mini-imagenet": layouts.mini_imagenet}
-
-
-def silent(activity: str, fraction: float) -> None:
-    """Progress that nobody watches."""
 
 
 def import_data(name: str, *sources: Path, progress: Progress = silent) -> None:
@@ -32,7 +28,7 @@ def import_data(name: str, *sources: Path, progress: Progress = silent) -> None:
     try:
         folder(name).parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder(name).parent) as scratch:
-            progress("Reading the files", 0)
+            progress(0, 1, "Reading the files")
             spool = Spool(scratch)
             files = [file for source in sources for file in walk(source, spool)]
             splits = _gather(_LAYOUTS[name](files, spool))
@@ -86,7 +82,7 @@ def _decode(name: str, splits: dict[str, Classes], progress: Progress) -> None:
         for _, files in sorted(classes.items()):
             for _, file in sorted(files.items()):
                 yield prepare_one(io.BytesIO(file.read()), wanted, str(file.path))
-            progress("Decoding the images", next(done) / total)
+            progress(next(done), total, "Decoding the images")
 
     write_splits(
         name,

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from engine.errors import FewsightError
-from engine.model import Model
-from engine.tasks.episode import Examples, each
+from engine.models.model import Model
+from engine.tasks.episode import Examples, tree_map
 
 CANDIDATES = 81
 RANDOM_RUNS = 8
@@ -60,8 +60,8 @@ def error_curves(
     # The first task chooses its points; the others, in the same batch, take them at random.
     runs, rng = 1 + RANDOM_RUNS, np.random.default_rng([seed, 2])
     start = model.adapt(x, y, steps, noise=noise).encoding.support
-    support = each(lambda tensor: tensor.repeat_interleave(runs, 0), start)
-    learner = model.learner.told_noise(noise)
+    support = tree_map(lambda tensor: tensor.repeat_interleave(runs, 0), start)
+    learner = model.from_examples.told_noise(noise)
 
     def batch(values: np.ndarray) -> Tensor:
         return torch.tensor(values[..., None]).to(start.y)

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from engine.model import Adapted, Model
+from engine.models.model import Adapted, Model
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 import torch
-from torch.utils._pytree import tree_map
 
 from engine.errors import FewsightError
 from engine.tasks import FAMILIES
 from engine.tasks.control.base import Environment
-from engine.tasks.episode import Episodes, Shape, each
+from engine.tasks.episode import Episodes, EpisodeSpec, tree_map
 from engine.tasks.family import Family, Split, stream
 
 TASKS = 2000
@@ -33,7 +32,7 @@ AS_PUBLISHED: dict[str, tuple[int, int | None]] = {
 class Benchmark:
     family: Family
     name: str
-    shape: Shape
+    shape: EpisodeSpec
     tasks: int = TASKS  # in a full run
     published: bool = False
 
@@ -55,7 +54,7 @@ class Benchmark:
         for first in range(start, tasks, BLOCK):
             generator = stream("benchmark", split, self.family.name, self.name, seed, first)
             block = self.family.episodes(BLOCK, self.shape, generator, split)
-            yield each(itemgetter(slice(tasks - first)), block)
+            yield tree_map(itemgetter(slice(tasks - first)), block)
 
     def batch(self, start: int, stop: int, split: Split = "test") -> Episodes:
         """Several blocks as one."""
@@ -65,7 +64,7 @@ class Benchmark:
     def episode(self, index: int) -> Episodes:
         """One test episode, as a batch of one."""
         block = next(self.episodes(index + 1, start=index - index % BLOCK))
-        return each(itemgetter(slice(-1, None)), block)
+        return tree_map(itemgetter(slice(-1, None)), block)
 
 
 def benchmarks(family: Family) -> list[Benchmark]:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import data
-from engine.encoding.labels import ClassPrediction
 from engine.evaluation.benchmarks import Benchmark
-from engine.model import Model
-from engine.tasks.episode import Episodes, Examples, Shape
+from engine.models.encoding.labels import ClassPrediction
+from engine.models.model import Model
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples
 from engine.tasks.family import stream
 from engine.tasks.images import ImageFamily
 from engine.tasks.plane import PlaneFamily
@@ -39,11 +39,11 @@ class Task:
         return self.dealt or self.support
 
 
-def plane_task(family: PlaneFamily, shape: Shape, seed: int) -> Task:
+def plane_task(family: PlaneFamily, shape: EpisodeSpec, seed: int) -> Task:
     return _task(family.episodes(1, shape, stream("scene", family.name, seed), "test"))
 
 
-def image_task(family: ImageFamily, source: data.Split, shape: Shape, seed: int) -> Task:
+def image_task(family: ImageFamily, source: data.Split, shape: EpisodeSpec, seed: int) -> Task:
     return _task(family.episodes_from(source, 1, shape, stream("scene", family.name, seed)), source)
 
 

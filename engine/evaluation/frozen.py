@@ -3,27 +3,33 @@
 Its pretraining saw ImageNet, test classes included, so the score stands apart from the others.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from engine.device import hardware
-from engine.encoding.labels import ImageEncoding
-from engine.evaluation.scoring import Score, score
+from engine.evaluation.evaluate import evaluate
+from engine.evaluation.statistics import Score
 from engine.learners import learner_named
 from engine.learners.base import Learner
-from engine.model import Adapted
+from engine.models.encoding.labels import ImageEncoding
+from engine.models.model import Adapted
 from engine.networks import dino
 from engine.paths import SHIPPED
+from engine.progress import Progress, silent
 from engine.tasks.family import stream
 from engine.tasks.images import MINI_IMAGENET
 from engine.versioned import Versioned
 
-HEADS = ("protonet", "matching", "nearest")
+# With the options that leave them nothing to train.
+HEADS: dict[str, dict[str, Any]] = {
+    "protonet": {},
+    "matching": {"full_context": False},
+    "nearest": {},
+}
 FEATURES = replace(MINI_IMAGENET, input_shape=(dino.WIDTH,))
 RESULT = SHIPPED / "dinov2.json"
 PHOTOS = 60  # of each test class
@@ -50,8 +56,9 @@ class _FeatureEncoding(ImageEncoding):
 
 def head(name: str) -> Learner:
     """With no network of its own, it has nothing to train."""
-    learner = learner_named(name, FEATURES)
-    return learner(FEATURES, learner.Options.checked({"network": None}), stream()).eval()
+    learner = cast(type[Learner], learner_named(name, FEATURES))
+    options = learner.Options.checked({"network": None} | HEADS[name])
+    return learner(FEATURES, options, stream()).eval()
 
 
 @torch.no_grad()
@@ -61,10 +68,10 @@ def adapt_head(name: str, features: np.ndarray, labels: Any) -> Adapted:
     return Adapted(learner.answer(encoding.support), encoding, learner, learner.default_steps)
 
 
-def measure(advance: Callable[[int], None] = lambda images: None) -> FrozenResult:
+def measure(progress: Progress = silent) -> FrozenResult:
     test = MINI_IMAGENET.source("test")
     photos = test.images[:, :PHOTOS]
-    features = dino.embed(photos.reshape(-1, *photos.shape[2:]), advance)
+    features = dino.embed(photos.reshape(-1, *photos.shape[2:]), progress)
     source = replace(test, images=features.reshape(len(photos), PHOTOS, -1))
     episodes = {
         name: FEATURES.episodes_from(source, TASKS, shape, stream("frozen", name))
@@ -79,7 +86,8 @@ def measure(advance: Callable[[int], None] = lambda images: None) -> FrozenResul
         hardware=hardware(CPU),
         accuracy={
             name: {
-                p: Score.of(score(head(name), [e], CPU)["accuracy"]) for p, e in episodes.items()
+                p: Score.of(evaluate(head(name), [e], detail="headline").headline)
+                for p, e in episodes.items()
             }
             for name in HEADS
         },

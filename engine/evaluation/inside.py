@@ -11,7 +11,7 @@ from torch import Tensor
 from engine.learners.gradient.descent import gradients
 from engine.learners.gradient.predictor import GradientPredictor
 from engine.learners.memory.base import read_count
-from engine.model import Model
+from engine.models.model import Model
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from torch import Tensor
 from torch.distributions import Normal
 
 from engine.learners.process.latent import NeuralProcess, NPPredictor
-from engine.model import Adapted, Model
-from engine.tasks.episode import Shape, each
+from engine.models.model import Adapted, Model
+from engine.tasks.episode import EpisodeSpec, tree_map
 from engine.tasks.family import stream
 
 TASKS = 256
-WELL_KNOWN = Shape.fixed(shots=20, queries=1)
+WELL_KNOWN = EpisodeSpec.fixed(shots=20, queries=1)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class LatentView:
         if not isinstance(learner, NeuralProcess):
             return None
         episodes = model.family.episodes(TASKS, WELL_KNOWN, stream("latent"), "validation")
-        support = each(lambda tensor: tensor.to(model.device), episodes.support)
+        support = tree_map(lambda tensor: tensor.to(model.device), episodes.support)
         prior = _belief(model.adapt([], []))
         means = cast(NPPredictor, learner.answer(support)).posterior.loc
         positions = ((means - prior.loc) / prior.scale)[:, 0].cpu()

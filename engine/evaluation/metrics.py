@@ -1,5 +1,6 @@
 """Each episode's scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,8 @@ from torch.nn.functional import one_hot
 
 from engine.distributions import LEVEL
 from engine.learners.base import MixturePredictor, Predictor
+from engine.rl.rollouts import Rollouts
+from engine.tasks.control.locomotion import Locomotion
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Examples
 from engine.tasks.family import Family
@@ -69,6 +72,21 @@ def episode_scores(
         "log_likelihood": -family.space.loss(logits, query),
         CONFIDENCE: query.average(one_hot(place, BINS)[..., None] * parts[:, :, None]),
     }
+
+
+def rollout_scores(
+    attempts: Sequence[Rollouts], goals: Tensor, family: Family
+) -> dict[str, Tensor]:
+    """Score each task by an agent's rollouts before adapting and after each update: [tasks]."""
+    returns = attempts[-1].returns()
+    scores = {"return": returns}
+    if isinstance(family, Locomotion):
+        upright = torch.cat([family.upright(rollouts.states) for rollouts in attempts], 1)
+        scores["upright"] = upright.mean(1, dtype=returns.dtype)
+        if family.directed:
+            speeds = family.speed(attempts[:2][-1].states).mean(1)
+            scores["right_way"] = (speeds * goals[:, 0] > 0).to(returns)
+    return scores
 
 
 def _credit(logits: Tensor, query: Examples) -> Tensor:

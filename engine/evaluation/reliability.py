@@ -6,11 +6,11 @@ import numpy as np
 from torch import Tensor
 
 from engine.evaluation.benchmarks import Benchmark
+from engine.evaluation.evaluate import evaluate
 from engine.evaluation.metrics import NOMINAL, RELIABILITY
-from engine.evaluation.scoring import score
-from engine.model import Model
+from engine.models.model import Model
 from engine.settings import Settings
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 
 QUERIES = 10  # tasks differ far more than their points do, so many small ones tell the most
 
@@ -48,6 +48,6 @@ class Reliability(Settings):
 
 def reliability(model: Model, shots: int = 5, tasks: int = 200) -> Reliability | None:
     """Measured now, on fresh tasks of the model's own family."""
-    benchmark = Benchmark(model.family, f"{shots}-shot", Shape.fixed(shots, QUERIES))
-    scores = score(model.learner, benchmark.episodes(tasks), model.device)
-    return Reliability.of(scores.get(RELIABILITY))
+    benchmark = Benchmark(model.family, f"{shots}-shot", EpisodeSpec.fixed(shots, QUERIES))
+    scores = evaluate(model.learner, benchmark.episodes(tasks), detail="cheap", device=model.device)
+    return Reliability.of(scores.by_metric.get(RELIABILITY))

@@ -9,7 +9,7 @@ from engine.evaluation.classifying import Task, accuracy, choices
 from engine.learners.gradient.heads import head_path
 from engine.learners.gradient.maml import MAML
 from engine.learners.gradient.predictor import GradientPredictor
-from engine.model import Model
+from engine.models.model import Model
 from engine.networks.base import Weights
 
 

@@ -5,8 +5,8 @@ from typing import cast
 import torch
 from numpy.typing import ArrayLike
 
-from engine.encoding.values import ValueEncoding
 from engine.learners.baseline.bayes import BayesReference
+from engine.models.encoding.values import ValueEncoding
 from engine.settings import Settings
 from engine.tasks.curves import CurveFamily
 from engine.tasks.gaussian import GaussianFamily

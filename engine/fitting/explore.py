@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.evaluation.answers import Answer, Question, answers
 from engine.fitting.fit import Fit
-from engine.model import Model
+from engine.models.model import Model
 
 GRID = 161
 BEYOND = 0.05

@@ -3,7 +3,6 @@
 import io
 import tempfile
 import zipfile
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
@@ -12,45 +11,27 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from engine import store
-from engine.card import CARD
-from engine.encoding.values import answer_table
 from engine.fitting.collection import Collection
+from engine.fitting.comparison import FoldResult, OnValidated, compare_on
 from engine.fitting.folds import fold, splits
 from engine.fitting.plan import METHODS, Plan
-from engine.fitting.trial import News, Trial, run_trial
 from engine.fitting.verdict import Verdict, judge, title
-from engine.model import Model
+from engine.models import store
+from engine.models.card import CARD
+from engine.models.encoding.values import answer_table
+from engine.models.model import Model
+from engine.progress import Progress, silent
 from engine.tasks.columns import TableDescription
-from engine.training.loop import Progress
 
-LADDER = (1, 2, 3, 5, 8, 12, 20)
-
-
-@dataclass(frozen=True)
-class Status:
-    fold: int  # from zero
-    folds: int
-    method: str
-    news: News
-
-    @property
-    def share(self) -> float:
-        """How much of the whole fit is done."""
-        news = self.news
-        within = news.done / news.total if isinstance(news, Progress) else float(news is not None)
-        return (self.fold + (METHODS.index(self.method) + within) / len(METHODS)) / self.folds
-
-    def __str__(self) -> str:
-        fold = f", fold {self.fold + 1} of {self.folds}" * (self.folds > 1)
-        return f"Training {title(self.method)}{fold}"
+SHOT_COUNTS = (1, 2, 3, 5, 8, 12, 20)
+UNITS = 100  # of progress, for each method on each fold
 
 
 @dataclass(frozen=True)
 class Fit:
     collection: Collection
     verdict: Verdict
-    trial: Trial  # the first fold that chose the recommended method
+    trial: FoldResult  # the first fold that chose the recommended method
 
     @property
     def model(self) -> Model:
@@ -107,21 +88,27 @@ class Fit:
 
 
 def fit_collection(
-    collection: Collection, plan: Plan, report: Callable[[Status], None] = lambda status: None
+    collection: Collection,
+    plan: Plan,
+    progress: Progress = silent,
+    on_validated: OnValidated = lambda method, error: None,
 ) -> Fit:
+    """Compare the methods on each fold. `on_validated` hears of each error as it is measured."""
     folds = splits(collection, plan.shots, plan.seed)
     # Error is traced as far as half of the tasks leave rows to predict.
     room = max(0.75 * np.median(collection.lengths[folds[0]["test"]]), plan.shots)
-    ladder = sorted(n for n in {*LADDER, plan.shots, 2 * plan.shots} if n <= room)
+    shot_counts = sorted(n for n in {*SHOT_COUNTS, plan.shots, 2 * plan.shots} if n <= room)
 
-    def tell(index: int, method: str, news: News) -> None:
-        report(Status(index, len(folds), method, news))
+    def advance(index: int, method: str, done: int, total: int, activity: str = "") -> None:
+        finished = index * len(METHODS) + METHODS.index(method) + done / total
+        which = f", fold {index + 1} of {len(folds)}" * (len(folds) > 1)
+        whole = len(folds) * len(METHODS)
+        progress(int(UNITS * finished), UNITS * whole, f"Training {title(method)}{which}")
 
-    trials = [
-        run_trial(
-            fold(collection, tasks, plan.forecast), plan, len(folds), ladder, partial(tell, i)
-        )
-        for i, tasks in enumerate(folds)
-    ]
-    verdict = judge(trials, plan, ladder, trials[0].description.target)
+    trials = []
+    for index, tasks in enumerate(folds):
+        by_method: dict[str, Progress] = {m: partial(advance, index, m) for m in METHODS}
+        rows = fold(collection, tasks, plan.forecast)
+        trials.append(compare_on(rows, plan, len(folds), shot_counts, by_method, on_validated))
+    verdict = judge(trials, plan, shot_counts, trials[0].description.target)
     return Fit(collection, verdict, next(t for t in trials if t.chosen == verdict.method))

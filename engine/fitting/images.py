@@ -12,18 +12,17 @@ from engine.data.catalogue import DataSet, data_set
 from engine.data.images import prepare_one
 from engine.errors import FewsightError
 from engine.evaluation import frozen
-from engine.fitting.album import Album, Photo
-from engine.fitting.verdict import Estimate
+from engine.evaluation.statistics import Estimate
+from engine.fitting.image_set import ImageSet, Photo
 from engine.learners import LEARNERS
-from engine.model import Adapted, Model
+from engine.models.model import Adapted, Model
 from engine.networks import dino
+from engine.progress import Progress, silent
 
 SHIPPED_LEARNERS = ("protonet", "nearest", "maml", "finetune")
 EPISODES, WAYS, QUERIES = 30, 5, 5
 COMPARED = 40  # images of a class that episodes draw from
 SUPPORT = 20  # images of a class that label the unlabelled
-
-Report = Callable[[str, float], None]  # what is being done, and how much of that is
 
 
 @dataclass(frozen=True)
@@ -70,20 +69,20 @@ class Comparison:
 
 
 def compare(
-    album: Album,
+    image_set: ImageSet,
     models: Sequence[Model],
     *,
     shots: int = 1,
     use_dino: bool = False,
-    report: Report = lambda doing, share: None,
+    progress: Progress = silent,
 ) -> Comparison:
     """`models` are of one family. Every contender meets the same episodes."""
     if not (models or use_dino):
         raise FewsightError("This machine has no trained model for such images.")
     wanted = data_set(models[0].card.recipe.family if models else "mini-imagenet")
     largest = replace(wanted, side=dino.SIDE, channels=3) if use_dino else wanted
-    notes = [f"Stray files skipped: {album.skipped:,}."] * bool(album.skipped)
-    readable = list(_readable(album, largest, notes, report))
+    notes = [f"Stray files skipped: {image_set.skipped:,}."] * bool(image_set.skipped)
+    readable = list(_readable(image_set, largest, notes, progress))
     photos, previews = [photo for photo, _ in readable], np.array([image for _, image in readable])
     members = _members(photos)
     groups = [group for group in members.values() if len(group) > shots]
@@ -95,46 +94,35 @@ def compare(
     small = np.array([prepare_one(image, wanted, "an image") for image in previews])
     contenders = [Contender(m.card.recipe.learner, "Conv4", m.adapt, small) for m in models]
     if use_dino:
-        features = dino.embed(previews, _counter("Reading with DINOv2", len(previews), report))
+        features = dino.embed(previews, progress)
         heads = ((name, partial(frozen.adapt_head, name)) for name in frozen.HEADS)
         contenders += [Contender(name, "DINOv2", adapt, features) for name, adapt in heads]
     episodes, labels = list(_episodes(groups, shots)), np.array([p.label or "" for p in photos])
 
     def accuracy(contender: Contender) -> Estimate:
-        advance, shares = _counter(f"Scoring {contender.title}", EPISODES, report), []
+        shares = []
         for support, query in episodes:
             adapted = contender.adapt(contender.inputs[support], labels[support].tolist())
             shares.append(np.mean(adapted.predict(contender.inputs[query]).labels == labels[query]))
-            advance(1)
-        mean, margin = float(np.mean(shares)), 1.96 * np.std(shares, ddof=1) / EPISODES**0.5
-        return Estimate(mean, max(mean - margin, 0), min(mean + margin, 1))
+            progress(len(shares), EPISODES, f"Scoring {contender.title}")
+        mean, low, high = Estimate.of(shares)
+        return Estimate(mean, max(low, 0), min(high, 1))
 
     ranking = sorted(((each, accuracy(each)) for each in contenders), key=lambda p: -p[1].value)
     return Comparison(photos, small, ranking, min(WAYS, len(groups)), shots, notes)
 
 
-def _counter(doing: str, total: int, report: Report) -> Callable[[int], None]:
-    done = 0
-
-    def advance(more: int) -> None:
-        nonlocal done
-        done += more
-        report(doing, done / total)
-
-    return advance
-
-
 def _readable(
-    album: Album, wanted: DataSet, notes: list[str], report: Report
+    image_set: ImageSet, wanted: DataSet, notes: list[str], progress: Progress
 ) -> Iterator[tuple[Photo, np.ndarray]]:
     """The photos that are needed. One that cannot be read is named in `notes`."""
-    spare = {index for group in _members(album.photos).values() for index in group[COMPARED:]}
+    spare = {index for group in _members(image_set.photos).values() for index in group[COMPARED:]}
     if spare:
         notes.append(f"Used the first {COMPARED} images of each class, by name.")
-    needed = [photo for index, photo in enumerate(album.photos) if index not in spare]
-    advance, seen, failures = _counter("Reading the images", len(needed), report), set(), []
-    for photo in needed:
-        advance(1)
+    needed = [photo for index, photo in enumerate(image_set.photos) if index not in spare]
+    seen, failures = set(), []
+    for done, photo in enumerate(needed):
+        progress(done, len(needed), "Reading the images")
         # A copy among the queries of its own original would be scored as a success.
         if photo.label and (photo.label, photo.content) in seen:
             failures.append(f"{photo.name} is a copy of another.")

@@ -7,7 +7,7 @@ from pydantic import Field
 from engine.recipes.schema import Recipe, Train, Tune
 from engine.settings import Settings
 from engine.tasks.columns import TableDescription
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.table import NAME
 
 PLAIN = ("pooled", "offset", "gp", "finetune")  # no meta-learning; the simplest first
@@ -28,7 +28,7 @@ class Plan(Settings):
         return max(10, 2 * self.shots)
 
     def recipe(self, method: str, table: TableDescription, folds: int) -> Recipe:
-        shape = Shape(shots=(1, self.most_shots), queries=(QUERIES, QUERIES), favour_few=True)
+        shape = EpisodeSpec(shots=(1, self.most_shots), queries=(QUERIES, QUERIES), favour_few=True)
         stages: list[Train | Tune] = [Tune(tasks=200 if method == "gp" else 500, shape=shape)]
         if method in ITERATIONS:
             train = Train(
@@ -40,7 +40,7 @@ class Plan(Settings):
                 clip=1.0,
                 patience=5,
                 validation_tasks=500 // folds,
-                validation_shape=Shape.fixed(self.shots, QUERIES),
+                validation_shape=EpisodeSpec.fixed(self.shots, QUERIES),
             )
             stages.insert(0, train)
         gain = 1 + 1.5 / len(table.inputs)

@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
+from engine.evaluation.statistics import Estimate
+from engine.fitting.comparison import WORTHWHILE, FoldResult, Scores
 from engine.fitting.plan import METHODS, PLAIN, Plan
-from engine.fitting.trial import WORTHWHILE, Scores, Trial
 from engine.learners import LEARNERS
 from engine.tasks.columns import Column
 
@@ -21,19 +22,11 @@ RESAMPLES = 2000
 Outcome = Literal["helps", "no benefit", "too few tasks to tell"]
 
 
-class Estimate(NamedTuple):
-    """A value and its 95% interval over tasks."""
-
-    value: float
-    low: float
-    high: float
-
-
 @dataclass(frozen=True)
 class Standing:
     error: Estimate  # root mean squared, in the target's units
     coverage: float  # of the 95% intervals
-    by_shots: tuple[float, ...]  # the error at each of the verdict's `ladder`
+    by_shots: tuple[float, ...]  # the error at each of the verdict's `shot_counts`
 
 
 @dataclass(frozen=True)
@@ -47,20 +40,20 @@ class Verdict:
     standings: dict[str, Standing]
     gain: Estimate  # the share by which meta-learning lowers the rival's error
     tasks: int
-    ladder: tuple[int, ...]
+    shot_counts: tuple[int, ...]
     plan: Plan
     target: str
 
     @property
     def labels_needed(self) -> float | None:
-        """How many the rival needs to match the recommended method; None if beyond the ladder."""
-        start = self.ladder.index(self.plan.shots)
+        """How many the rival needs to match the recommended method; None if more than tried."""
+        start = self.shot_counts.index(self.plan.shots)
         goal, errors = self.recommended.by_shots[start], self.standings[self.rival].by_shots
         for index in range(start, len(errors)):
             if errors[index] <= goal:
                 between = [index, max(index - 1, start)]
                 return float(
-                    np.interp(goal, np.take(errors, between), np.take(self.ladder, between))
+                    np.interp(goal, np.take(errors, between), np.take(self.shot_counts, between))
                 )
         return None
 
@@ -87,12 +80,13 @@ class Verdict:
             f"Over {self.tasks:,} held-out tasks, the gain from meta-learning lies between "
             f"{self.gain.low:.0%} and {self.gain.high:.0%} (95% interval).",
         ]
-        if self.outcome == "helps" and self.ladder[-1] > shots:
+        if self.outcome == "helps" and self.shot_counts[-1] > shots:
             needed, rival = self.labels_needed, title(self.rival)
             if needed is None:
                 lines.append(
-                    f"It saves more than {self.ladder[-1] - shots} labels a task: with "
-                    f"{self.ladder[-1]} rows, {rival} still does worse than it does with {shots}."
+                    f"It saves more than {self.shot_counts[-1] - shots} labels a task: with "
+                    f"{self.shot_counts[-1]} rows, {rival} still does worse than it does "
+                    f"with {shots}."
                 )
             else:
                 lines.append(
@@ -132,8 +126,10 @@ def spelled(estimate: Estimate) -> str:
     return f"{figure(estimate.value)} ({figure(estimate.low)} to {figure(estimate.high)})"
 
 
-def judge(trials: Sequence[Trial], plan: Plan, ladder: Sequence[int], target: Column) -> Verdict:
-    def joined(pick: Callable[[Trial], str]) -> Scores:
+def judge(
+    trials: Sequence[FoldResult], plan: Plan, shot_counts: Sequence[int], target: Column
+) -> Verdict:
+    def joined(pick: Callable[[FoldResult], str]) -> Scores:
         parts = (vars(trial.scores[pick(trial)]).values() for trial in trials)
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -181,7 +177,7 @@ def judge(trials: Sequence[Trial], plan: Plan, ladder: Sequence[int], target: Co
         standings={method: standing(of) for method, of in scores.items()},
         gain=gain,
         tasks=tasks,
-        ladder=tuple(ladder),
+        shot_counts=tuple(shot_counts),
         plan=plan,
         target=target.name,
     )

@@ -1,7 +1,7 @@
 """The registry of learners. Pages, the command line and the tests all read it."""
 
 from engine.errors import FewsightError
-from engine.learners.base import Learner
+from engine.learners.base import MetaLearner
 from engine.learners.baseline.bayes import BayesReference
 from engine.learners.baseline.gp import FittedGP
 from engine.learners.baseline.multitask import MultiTask
@@ -46,7 +46,7 @@ from engine.learners.process.latent import NeuralProcess
 from engine.learners.process.transformer import TNP
 from engine.tasks.family import Family
 
-LEARNERS: dict[str, type[Learner]] = {
+LEARNERS: dict[str, type[MetaLearner]] = {
     learner.about.name: learner
     for learner in (
         MAML,
@@ -96,7 +96,7 @@ LEARNERS: dict[str, type[Learner]] = {
     )
 }
 # The same idea in another architecture keeps its name, on the families that it supports.
-COUNTERPARTS: tuple[type[Learner], ...] = (
+COUNTERPARTS: tuple[type[MetaLearner], ...] = (
     NPClassifier,
     SNAILClassifier,
     PolicyMAML,
@@ -106,13 +106,13 @@ COUNTERPARTS: tuple[type[Learner], ...] = (
 )
 
 
-def learners_for(family: Family) -> dict[str, type[Learner]]:
+def learners_for(family: Family) -> dict[str, type[MetaLearner]]:
     """The learners that apply to a family, by name."""
     found = {name: learner_named(name, family) for name in LEARNERS}
     return {name: learner for name, learner in found.items() if learner.supports(family)}
 
 
-def learner_named(name: str, family: Family | None = None) -> type[Learner]:
+def learner_named(name: str, family: Family | None = None) -> type[MetaLearner]:
     if name not in LEARNERS:
         raise FewsightError(f"Unknown learner {name!r}. Choose from: {', '.join(LEARNERS)}.")
     for learner in COUNTERPARTS:

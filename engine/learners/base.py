@@ -34,7 +34,7 @@ class About:
     kinds: tuple[Kind, ...]
     uncertainty: str | None = None  # where its bands come from
     adapts: bool = True  # false for a baseline that ignores the support set
-    yardstick: bool = False  # it is told what the others must find out, so it is not their rival
+    oracle: bool = False  # it is told what the others must find out, so it is not their rival
     sequential: bool = False  # its steps read the examples, and the last has read them all
     example_order_matters: bool = False
     class_order_matters: bool = False
@@ -83,21 +83,19 @@ class MixturePredictor(Predictor):
         return self.distribution(x).mean[..., None]
 
 
-class Learner(nn.Module, ABC):
-    """Holds meta-parameters only. Adapting never changes it, so threads can share one.
+class MetaLearner(nn.Module, ABC):
+    """The parent of all that a recipe trains: learners, which predict, and agents, which act.
 
-    Randomness comes in as `draws`: standard normals, [tasks or 1, draws, draw_size].
+    It holds meta-parameters only. Adapting never changes it, so threads can share one.
     """
 
     about: ClassVar[About]
     Options: ClassVar[type[Settings]] = Settings
     trained: ClassVar[bool] = True  # false if there is nothing for the outer loop to learn
-    bulky: ClassVar[bool] = False  # true if adapting keeps a state for each weight
 
     default_steps = 1
     draw_size = 0
     training_draws = 1
-    prediction_draws = 64
 
     def __init__(self, family: Family, options: Any, generator: torch.Generator) -> None:
         """`options` is an instance of `Options`; `generator` seeds the initial weights."""
@@ -120,11 +118,47 @@ class Learner(nn.Module, ABC):
         network = getattr(self.options, "network", None)
         return getattr(self.options, "ways", None) or getattr(network, "ways", None)
 
-    def check_ways(self, ways: int) -> None:
-        if self.most_ways and ways > self.most_ways:
+    @abstractmethod
+    def validation_loss(self, episodes: Episodes) -> Tensor:
+        """Return what picks the best checkpoint, for each task."""
+
+    @abstractmethod
+    def rehearse(self, episodes: Episodes) -> None:
+        """Do the work of adapting to the episodes and answering them, so that it can be timed."""
+
+    def warm_start(self, state: dict[str, Tensor]) -> None:
+        """Copy another model's weights wherever their names and shapes match."""
+        own = self.state_dict()
+        shared = {k: v for k, v in state.items() if k in own and own[k].shape == v.shape}
+        # A stray bias or step size in common would make a cold start pass for a warm one.
+        matrices = {name for name, value in own.items() if value.dim() > 1}
+        if not shared.keys() & (matrices or own.keys()):
+            raise FewsightError(f"{self.about.name} has no weights in common with its start.")
+        first = next((name for name in own if name in matrices), None)
+        if first in state and first not in shared:
             raise FewsightError(
-                f"{self.about.title} was built for at most {self.most_ways} classes, not {ways}."
+                f"{self.about.name} cannot start from that model: their first layers differ in "
+                "shape, so the later ones would not fit together."
             )
+        self.load_state_dict(shared, strict=False)
+
+    def tune(self, validation: Episodes) -> None:
+        """Set what is fitted on validation tasks rather than trained, such as a step size."""
+
+    @property
+    def departures(self) -> list[str]:
+        """List the options of this model that make it adapt otherwise than `about.rule` says."""
+        return []
+
+
+class Learner(MetaLearner):
+    """Turns a support set into a sequence of predictors.
+
+    Randomness comes in as `draws`: standard normals, [tasks or 1, draws, draw_size].
+    """
+
+    bulky: ClassVar[bool] = False  # true if adapting keeps a state for each weight
+    prediction_draws = 64
 
     @abstractmethod
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
@@ -148,30 +182,19 @@ class Learner(nn.Module, ABC):
         return self.query_loss(self.answer(episodes.support, draws=draws), episodes.query)
 
     def validation_loss(self, episodes: Episodes) -> Tensor:
-        """What picks the best checkpoint, for each task."""
         return self.query_loss(self.answer(episodes.support), episodes.query)
 
     def query_loss(self, predictor: Predictor, query: Examples) -> Tensor:
         return self.family.space.loss(predictor.outputs(query.x), query)
 
-    def warm_start(self, state: dict[str, Tensor]) -> None:
-        """Copy another model's weights wherever their names and shapes match."""
-        own = self.state_dict()
-        shared = {k: v for k, v in state.items() if k in own and own[k].shape == v.shape}
-        # A stray bias or step size in common would make a cold start pass for a warm one.
-        matrices = {name for name, value in own.items() if value.dim() > 1}
-        if not shared.keys() & (matrices or own.keys()):
-            raise FewsightError(f"{self.about.name} has no weights in common with its start.")
-        first = next((name for name in own if name in matrices), None)
-        if first in state and first not in shared:
-            raise FewsightError(
-                f"{self.about.name} cannot start from that model: their first layers differ in "
-                "shape, so the later ones would not fit together."
-            )
-        self.load_state_dict(shared, strict=False)
+    def rehearse(self, episodes: Episodes) -> None:
+        self.answer(episodes.support).outputs(episodes.query.x)
 
-    def tune(self, validation: Episodes) -> None:
-        """Set what is fitted on validation tasks rather than trained, such as a step size."""
+    def check_ways(self, ways: int) -> None:
+        if self.most_ways and ways > self.most_ways:
+            raise FewsightError(
+                f"{self.about.title} was built for at most {self.most_ways} classes, not {ways}."
+            )
 
     def told_noise(self, noise: float) -> Self:
         """This learner given the true noise level, which only a reference may use."""
@@ -181,11 +204,6 @@ class Learner(nn.Module, ABC):
     def has_safety_net(self) -> bool:
         """A learner whose steps can diverge has an option `safety_net`."""
         return getattr(self.options, "safety_net", False)
-
-    @property
-    def departures(self) -> list[str]:
-        """List the options of this model that make it adapt otherwise than `about.rule` says."""
-        return []
 
     def without_safety_net(self) -> Self:
         """Return a view of this learner, with the same weights, whose steps nothing halves."""

@@ -75,13 +75,15 @@ class Block(nn.Module):
         return tokens + self.mlp(self.before_mlp(tokens))
 
 
-class Waves(nn.Module):
+class FourierFeatures(nn.Module):
     """An input with sines and cosines of itself, whose dot products tell near from far."""
 
-    def __init__(self, inputs: int, waves: int, gain: float, generator: torch.Generator) -> None:
+    def __init__(
+        self, inputs: int, frequencies: int, gain: float, generator: torch.Generator
+    ) -> None:
         super().__init__()
-        self.gain, self.width = gain, inputs + 2 * waves
-        self.frequencies = nn.Parameter(torch.randn(inputs, waves, generator=generator))
+        self.gain, self.width = gain, inputs + 2 * frequencies
+        self.frequencies = nn.Parameter(torch.randn(inputs, frequencies, generator=generator))
 
     def forward(self, x: Tensor) -> Tensor:
         angles = (x * self.gain) @ self.frequencies
@@ -89,7 +91,7 @@ class Waves(nn.Module):
 
 
 class Scaled(nn.Module):
-    """An input times a gain, for a network that does without `Waves`."""
+    """An input times a gain, for a network that does without `FourierFeatures`."""
 
     def __init__(self, inputs: int, gain: float) -> None:
         super().__init__()
@@ -100,7 +102,11 @@ class Scaled(nn.Module):
 
 
 def input_code(
-    inputs: int, waves: int | None, gain: float, generator: torch.Generator
-) -> Waves | Scaled:
+    inputs: int, frequencies: int | None, gain: float, generator: torch.Generator
+) -> FourierFeatures | Scaled:
     """Choose how a network reads its inputs: with Fourier features, or as they are."""
-    return Waves(inputs, waves, gain, generator) if waves else Scaled(inputs, gain)
+    return (
+        FourierFeatures(inputs, frequencies, gain, generator)
+        if frequencies
+        else Scaled(inputs, gain)
+    )

@@ -1,6 +1,5 @@
 """A frozen DINOv2-small (Oquab et al., 2024), through the optional package timm."""
 
-from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
 
@@ -10,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate, normalize
 
 from engine.errors import FewsightError
+from engine.progress import Progress, silent
 
 MODEL = "timm/vit_small_patch14_dinov2.lvd142m"
 INSTALL = "pip install timm"  # works whether Fewsight came from a checkout or a wheel
@@ -38,12 +38,12 @@ def _network() -> nn.Module:
 
 
 @torch.no_grad()
-def embed(images: np.ndarray, advance: Callable[[int], None] = lambda images: None) -> np.ndarray:
+def embed(images: np.ndarray, progress: Progress = silent) -> np.ndarray:
     """Unit-length features [images, 384] of uint8 photos [images, height, width, 3]."""
     parts: list[Tensor] = []
     for first in range(0, len(images), BATCH):
         batch = torch.tensor(images[first : first + BATCH]) / 255
         batch = ((batch - torch.tensor(MEAN)) / torch.tensor(STD)).permute(0, 3, 1, 2)
         parts.append(normalize(_network()(interpolate(batch, SIDE, mode="bicubic")), dim=-1))
-        advance(len(batch))
+        progress(first + len(batch), len(images), "Reading with DINOv2")
     return torch.cat(parts).numpy()

@@ -7,7 +7,7 @@ from engine.learners import learner_named
 from engine.learners.control.base import Agent
 from engine.recipes.schema import Recipe, Train, Tune
 from engine.tasks.control.base import Environment
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import Family
 
 Options = Mapping[str, Any]
@@ -42,7 +42,7 @@ def _train(
     iterations: int, tasks: int, shots: int, queries: int, rate: float, **more: Any
 ) -> Train:
     """Returns are too noisy to pick a checkpoint by, so the last weights are kept."""
-    shape = Shape.fixed(shots, queries)
+    shape = EpisodeSpec.fixed(shots, queries)
     settings = {"learning_rate": rate, "clip": 1.0, "validations": 0, "validation_tasks": 1}
     return Train(iterations=iterations, tasks=tasks, shape=shape, **(settings | more))
 
@@ -91,9 +91,13 @@ def _navigation() -> Iterator[Recipe]:
     # A step's own reward says most about where the goal lies. Later ones only add noise.
     inner = {"noise": 1.5, "inner_discount": 0.2}
     meta, plain = _train(400, 12, 20, 20, 1e-3), _train(480, 20, 20, 20, 1e-3)
-    tune, own = Tune(tasks=60, shape=Shape.fixed(40, 10)), {"kl_coefficient": 1, "dice_lambda": 0.9}
+    tune, own = (
+        Tune(tasks=60, shape=EpisodeSpec.fixed(40, 10)),
+        {"kl_coefficient": 1, "dice_lambda": 0.9},
+    )
     # The gradient grows as the noise shrinks, so later step sizes lie far from the first.
-    yield from _adapting("navigation", shared, meta, plain, tune, inner | {"searches": 2}, own)
+    searched, by_layer = inner | {"searches": 2}, own | {"search_layers": True}
+    yield from _adapting("navigation", shared, meta, plain, tune, searched, by_layer)
     settling = inner | {"noise": 2.0, "settling": True}
     maml, *_ = _adapting("navigation", shared, meta, plain, tune, settling, own)
     yield maml.changed(variant="settling")
@@ -104,7 +108,7 @@ def _navigation() -> Iterator[Recipe]:
 
 def _cheetah(family: str, plain: Train, tilt_cost: float, tuned_on: int) -> Iterator[Recipe]:
     shared = {"network": _network(48, 1, 0.3), "discount": 0.97, "epochs": 4}
-    meta, tune = _train(500, 8, 10, 6, 1.5e-3), Tune(tasks=tuned_on, shape=Shape.fixed(20, 2))
+    meta, tune = _train(500, 8, 10, 6, 1.5e-3), Tune(tasks=tuned_on, shape=EpisodeSpec.fixed(20, 2))
     return _adapting(family, shared | {"tilt_cost": tilt_cost}, meta, plain, tune)
 
 
@@ -126,7 +130,9 @@ def _cheetah_velocity() -> Iterator[Recipe]:
 
 def _ant(family: str, rollouts: int, meta: Train, plain: Train, **more: Any) -> Iterator[Recipe]:
     shared = {"network": _network(48, 1, 0.1), "noise": 0.3, "discount": 0.95, "epochs": 5} | more
-    return _adapting(family, shared, meta, plain, Tune(tasks=4, shape=Shape.fixed(rollouts, 2)))
+    return _adapting(
+        family, shared, meta, plain, Tune(tasks=4, shape=EpisodeSpec.fixed(rollouts, 2))
+    )
 
 
 def _upright_ant(family: str, rollouts: int) -> Iterator[Recipe]:
@@ -138,7 +144,7 @@ def _upright_ant(family: str, rollouts: int) -> Iterator[Recipe]:
 def _bandits(family: str, train: Train) -> Iterator[Recipe]:
     options = {"epochs": 2, "discount": 1.0}
     yield Recipe(family=family, learner="rl2", options=options, stages=(train,), note=RL2_NOTE)
-    tune = Tune(tasks=20_000, shape=Shape.fixed(1, 1))
+    tune = Tune(tasks=20_000, shape=EpisodeSpec.fixed(1, 1))
     yield Recipe(family=family, learner="ucb", stages=(tune,))
     yield from (Recipe(family=family, learner=learner) for learner in ("thompson", "greedy"))
 

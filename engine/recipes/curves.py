@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from engine.recipes.schema import Recipe, Train, Tune
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 
 # What brings each family's inputs and values to a size that suits a network.
 GAINS: dict[str, dict[str, float]] = {
@@ -41,8 +41,8 @@ ITERATIONS = {
     "gp-rbf": 2500,
 }
 SHAPES = {
-    "waves": Shape(shots=(1, 4), favour_few=True),  # as many as a visitor clicks
-    "gp-rbf": Shape(shots=(1, 30), queries=(20, 20), favour_few=True),
+    "waves": EpisodeSpec(shots=(1, 4), favour_few=True),  # as many as a visitor clicks
+    "gp-rbf": EpisodeSpec(shots=(1, 30), queries=(20, 20), favour_few=True),
 }
 
 NOTES = {
@@ -98,7 +98,7 @@ def gradient_recipe(family: str, learner: str) -> Recipe:
     if tuned := TUNED.get(learner):
         train = Train(
             iterations=ITERATIONS[family],
-            shape=SHAPES.get(family, Shape(shots=(1, 10))),
+            shape=SHAPES.get(family, EpisodeSpec(shots=(1, 10))),
             learning_rate=LEARNING_RATE,
             dense_muon=tuned.muon,
             clip=1.0,
@@ -121,9 +121,9 @@ def gradient_recipe(family: str, learner: str) -> Recipe:
 
 def _tune(family: str) -> Tune:
     if family == "waves":  # with few points, the safest step size for fine-tuning is almost none
-        return Tune(tasks=6000, shape=Shape(shots=(1, 20), queries=(20, 20)))
+        return Tune(tasks=6000, shape=EpisodeSpec(shots=(1, 20), queries=(20, 20)))
     most = 30 if family == "gp-rbf" else 20
-    return Tune(shape=Shape(shots=(1, most), queries=(20, 20), favour_few=True))
+    return Tune(shape=EpisodeSpec(shots=(1, most), queries=(20, 20), favour_few=True))
 
 
 def _recipes(family: str) -> Iterator[Recipe]:
@@ -132,7 +132,7 @@ def _recipes(family: str) -> Iterator[Recipe]:
     pretraining = Train(
         iterations=3000,
         tasks=16,
-        shape=Shape.fixed(shots=50, queries=50),
+        shape=EpisodeSpec.fixed(shots=50, queries=50),
         learning_rate=5e-3,
         clip=1.0,
         validations=0,
@@ -159,7 +159,7 @@ def _recipes(family: str) -> Iterator[Recipe]:
 def _paper(learner: str, note: str) -> Recipe:
     train = Train(
         iterations=70_000,
-        shape=Shape.fixed(shots=10, queries=10),
+        shape=EpisodeSpec.fixed(shots=10, queries=10),
         learning_rate=1e-3,
         schedule="constant",
         clip=None,
@@ -175,7 +175,7 @@ def _paper(learner: str, note: str) -> Recipe:
             "step_size": 0.001,
             "learn_step_sizes": False,
         },
-        stages=(train, Tune(shape=Shape(shots=(1, 10), queries=(20, 20)))),
+        stages=(train, Tune(shape=EpisodeSpec(shots=(1, 10), queries=(20, 20)))),
         note=f"The paper's own recipe: a 1-40-40-1 ReLU network and 70,000 iterations, {note}",
     )
 

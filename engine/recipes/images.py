@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from engine.networks.conv import ConvSettings
 from engine.networks.mlp import MLPSettings
 from engine.recipes.schema import Recipe, Train, Tune
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 
 BUDGET_MINUTES = {"omniglot": 20, "mini-imagenet": 45}  # of one core, for each ranked model
 
@@ -26,7 +26,7 @@ OUTER = Train(
     validation_tasks=1,
 )
 GRADIENT = {"steps": 2, "test_steps": 3, "step_size": 0.1}
-FIVE_WAYS = Shape(shots=(1, 5), queries=(4, 4), favour_few=True)
+FIVE_WAYS = EpisodeSpec(shots=(1, 5), queries=(4, 4), favour_few=True)
 
 ZERO_HEAD = "Its head starts at zero, so the first step moves the head alone."
 NOTES = {
@@ -50,7 +50,7 @@ class Plan(NamedTuple):
     """How one learner spends its budget."""
 
     iterations: int
-    shape: Shape
+    shape: EpisodeSpec
     tasks: int = 1
     options: dict[str, Any] = {}  # noqa: RUF012
     tune: Tune | None = None
@@ -82,11 +82,15 @@ def _recipes(family: str, plans: dict[str, Plan]) -> Iterator[Recipe]:
 
 
 def _omniglot() -> Iterator[Recipe]:
-    pairs, wide, five = Shape.fixed(1, 1, 32), Shape.fixed(1, 1, 64), Shape.fixed(1, 2)
-    search = Tune(tasks=16, shape=Shape(ways=(20, 20), shots=(1, 3), queries=(4, 4)))
-    settle = Tune(tasks=250, shape=Shape.fixed(5, 1))
-    confidence = Tune(tasks=40, shape=Shape(ways=(10, 10), shots=(1, 3), queries=(3, 3)))
-    few_shots = Shape(ways=(24, 24), shots=(1, 3), queries=(2, 2), favour_few=True)
+    pairs, wide, five = (
+        EpisodeSpec.fixed(1, 1, 32),
+        EpisodeSpec.fixed(1, 1, 64),
+        EpisodeSpec.fixed(1, 2),
+    )
+    search = Tune(tasks=16, shape=EpisodeSpec(ways=(20, 20), shots=(1, 3), queries=(4, 4)))
+    settle = Tune(tasks=250, shape=EpisodeSpec.fixed(5, 1))
+    confidence = Tune(tasks=40, shape=EpisodeSpec(ways=(10, 10), shots=(1, 3), queries=(3, 3)))
+    few_shots = EpisodeSpec(ways=(24, 24), shots=(1, 3), queries=(2, 2), favour_few=True)
     snail = {"keys": 128, "values": 16, "filters": 8, "length": 32}
     taml = GRADIENT | {"network": ConvSettings(ways=5), "steps": 1}
     perceptron = MLPSettings(hidden=(256, 128, 64, 64), input_gain=1 / 255)
@@ -100,12 +104,14 @@ def _omniglot() -> Iterator[Recipe]:
     return _recipes(
         "omniglot",
         {
-            "finetune": Plan(24_500, Shape.fixed(1, 1, 16), 4, GRADIENT, search),
+            "finetune": Plan(24_500, EpisodeSpec.fixed(1, 1, 16), 4, GRADIENT, search),
             "maml": Plan(26_000, pairs, 1, GRADIENT, settle),
             "fomaml": Plan(46_000, pairs, 1, GRADIENT, settle),
             "metasgd": Plan(27_500, pairs, 1, GRADIENT, settle),
             "anil": Plan(38_000, wide, 1, GRADIENT, settle),
-            "reptile": Plan(35_000, Shape.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search),
+            "reptile": Plan(
+                35_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
+            ),
             "meta-lstm": Plan(10_700, pairs, 1, GRADIENT | {"steps": 3}, settle),
             "taml": with_penalty(22_000, "the entropy penalty"),
             "taml@inequality": with_penalty(
@@ -116,9 +122,11 @@ def _omniglot() -> Iterator[Recipe]:
             "np": Plan(36_000, wide),
             "siamese": Plan(39_500, wide),
             "matching": Plan(29_500, few_shots),
-            "relation": Plan(45_000, Shape.fixed(1, 2, 32), tune=confidence),
+            "relation": Plan(45_000, EpisodeSpec.fixed(1, 2, 32), tune=confidence),
             "memory": Plan(40_000, wide, tune=confidence),
-            "statistician": Plan(27_500, Shape.fixed(1, 4, 24), 1, {"hidden": 256}, confidence),
+            "statistician": Plan(
+                27_500, EpisodeSpec.fixed(1, 4, 24), 1, {"hidden": 256}, confidence
+            ),
             "snail": Plan(24_500, FIVE_WAYS, 3, snail),
             "mann": Plan(14_000, FIVE_WAYS, 4, {"units": 128, "slots": 64, "heads": 2}),
             "metanet": Plan(18_000, FIVE_WAYS, 2),
@@ -132,21 +140,27 @@ def _omniglot() -> Iterator[Recipe]:
                 dense,
             ),
             "protonet@no-conv": Plan(
-                74_000, Shape.fixed(1, 1, 128), 1, {"network": perceptron}, None, no_conv, dense
+                74_000,
+                EpisodeSpec.fixed(1, 1, 128),
+                1,
+                {"network": perceptron},
+                None,
+                no_conv,
+                dense,
             ),
         },
     )
 
 
 def _mini_imagenet() -> Iterator[Recipe]:
-    episodes, few = Shape.fixed(1, 3, 16), Shape.fixed(1, 3, 12)
-    few_shots = Shape(ways=(10, 10), shots=(1, 3), queries=(3, 3), favour_few=True)
-    search = Tune(tasks=20, shape=Shape(shots=(1, 5), queries=(8, 8)))
-    settle = Tune(tasks=250, shape=Shape.fixed(5, 1))
+    episodes, few = EpisodeSpec.fixed(1, 3, 16), EpisodeSpec.fixed(1, 3, 12)
+    few_shots = EpisodeSpec(ways=(10, 10), shots=(1, 3), queries=(3, 3), favour_few=True)
+    search = Tune(tasks=20, shape=EpisodeSpec(shots=(1, 5), queries=(8, 8)))
+    settle = Tune(tasks=250, shape=EpisodeSpec.fixed(5, 1))
     return _recipes(
         "mini-imagenet",
         {
-            "finetune": Plan(45_000, Shape.fixed(1, 1, 16), 2, GRADIENT, search),
+            "finetune": Plan(45_000, EpisodeSpec.fixed(1, 1, 16), 2, GRADIENT, search),
             "maml": Plan(41_000, few, 1, GRADIENT, settle),
             "fomaml": Plan(54_000, few, 1, GRADIENT, settle),
             "meta-lstm": Plan(17_500, few, 1, GRADIENT | {"steps": 3}, settle),

@@ -4,12 +4,14 @@ from typing import Any
 
 from engine.recipes.curves import GAINS
 from engine.recipes.schema import Recipe, Train
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 
-POINTS = Shape(shots=(0, 20), queries=(16, 16), favour_few=True)
+POINTS = EpisodeSpec(shots=(0, 20), queries=(16, 16), favour_few=True)
 
 
-def _train(iterations: int, tasks: int, shape: Shape, learning_rate: float, **more: Any) -> Train:
+def _train(
+    iterations: int, tasks: int, shape: EpisodeSpec, learning_rate: float, **more: Any
+) -> Train:
     settings = {"clip": 1.0, "validations": 0, "validation_tasks": 1} | more
     return Train(
         iterations=iterations, tasks=tasks, shape=shape, learning_rate=learning_rate, **settings

@@ -2,7 +2,7 @@
 
 from engine.networks.conv import ConvSettings
 from engine.recipes.schema import Recipe, Train, Tune
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 
 SCHEDULE = 60_000  # the paper's iterations
 WAYS = 5
@@ -50,7 +50,7 @@ RECIPES = (
         STRIDED,
         (1, 3),
         0.4,
-        ADAM.changed(iterations=16_000, tasks=32, shape=Shape.fixed(1, 1), chunk=8),
+        ADAM.changed(iterations=16_000, tasks=32, shape=EpisodeSpec.fixed(1, 1), chunk=8),
     ),
     _maml(
         "mini-imagenet",
@@ -60,7 +60,7 @@ RECIPES = (
         ADAM.changed(
             iterations=6600,
             tasks=4,
-            shape=Shape.fixed(1, 15),
+            shape=EpisodeSpec.fixed(1, 15),
             chunk=1,
             clip=10.0,
             precision="bfloat16",
@@ -72,8 +72,10 @@ RECIPES = (
         variant="paper",
         options={"network": POOLED, "test_steps": 10, "step_size": 0.05} | PLAIN_STEPS,
         stages=(
-            ADAM.changed(iterations=13_500, tasks=6, shape=Shape.fixed(1, 1), precision="bfloat16"),
-            Tune(tasks=20, shape=Shape(shots=(1, 5), queries=(8, 8))),
+            ADAM.changed(
+                iterations=13_500, tasks=6, shape=EpisodeSpec.fixed(1, 1), precision="bfloat16"
+            ),
+            Tune(tasks=20, shape=EpisodeSpec(shots=(1, 5), queries=(8, 8))),
         ),
         note="The baseline of Ravi and Larochelle (2017): an ordinary classifier, trained without "
         "augmentation, then a new random head and steps of one searched size on every layer.",

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from engine.recipes.schema import Recipe, Train, Tune
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 
 CLUSTER_NETWORK = {"hidden": (64, 64), "input_gain": 0.6}
 CLUSTER_OPTIONS = {"network": CLUSTER_NETWORK, "steps": 6, "step_size": 0.01}
-CLUSTER_SHAPE = Shape(ways=(2, 10), shots=(1, 5), queries=(4, 4))
+CLUSTER_SHAPE = EpisodeSpec(ways=(2, 10), shots=(1, 5), queries=(4, 4))
 ON_RINGS = ("maml", "finetune", "np", "protonet", "nearest")
 
 CIRCLE_OPTIONS: dict[str, Any] = {
@@ -17,7 +17,7 @@ CIRCLE_OPTIONS: dict[str, Any] = {
     "test_steps": 5,
     "step_size": 0.03,
 }
-CIRCLE_SHAPE = Shape(ways=(2, 2), shots=(1, 10), queries=(20, 20), favour_few=True)
+CIRCLE_SHAPE = EpisodeSpec(ways=(2, 2), shots=(1, 10), queries=(20, 20), favour_few=True)
 
 
 def _dealt(family: str, classes: str) -> Iterator[Recipe]:

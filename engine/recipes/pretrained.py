@@ -12,7 +12,7 @@ from typing import Any
 from engine.networks.mlp import MLPSettings
 from engine.networks.stored import StoredConvSettings
 from engine.recipes.schema import Recipe, Train, Tune
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 
 GRADIENT_LEARNERS = ("maml", "fomaml", "metasgd", "anil")
 METRIC_LEARNERS = ("np", "matching", "siamese", "relation")
@@ -28,9 +28,9 @@ OWN_OPTIONS: dict[str, dict[str, Any]] = {
     "relation": {"residual": True, "hidden": 32},
 }
 PROTOTYPE_HEAD = " Its first step builds a prototype head, and gradient steps follow."
-FIVE_WAYS = Shape(shots=(1, 5), queries=(2, 2), favour_few=True)
-CONFIDENCE = Tune(tasks=40, shape=Shape(ways=(10, 10), shots=(1, 3), queries=(3, 3)))
-PHOTO_EPISODES = Shape(ways=(16, 16), shots=(1, 3), queries=(4, 4))
+FIVE_WAYS = EpisodeSpec(shots=(1, 5), queries=(2, 2), favour_few=True)
+CONFIDENCE = Tune(tasks=40, shape=EpisodeSpec(ways=(10, 10), shots=(1, 3), queries=(3, 3)))
+PHOTO_EPISODES = EpisodeSpec(ways=(16, 16), shots=(1, 3), queries=(4, 4))
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,16 @@ class Plan:
     backbone_note: str
 
 
-def _train(iterations: int, tasks: int, shape: Shape, learning_rate: float, **more: Any) -> Train:
+def _train(
+    iterations: int, tasks: int, shape: EpisodeSpec, learning_rate: float, **more: Any
+) -> Train:
     settings = {"precision": "bfloat16", "validations": 0, "validation_tasks": 1} | more
     return Train(
         iterations=iterations, tasks=tasks, shape=shape, learning_rate=learning_rate, **settings
     )
 
 
-_pretrain = partial(_train, shape=Shape.fixed(1, 1, ways=16), muon=True)
+_pretrain = partial(_train, shape=EpisodeSpec.fixed(1, 1, ways=16), muon=True)
 _meta_train = partial(_train, tasks=1, muon=True, log_learning_rate=0.02)
 
 OMNIGLOT = Plan(
@@ -61,12 +63,12 @@ OMNIGLOT = Plan(
     network=StoredConvSettings(channels=(32, 64, 96, 128), cells=1, output_gain=OUTPUT_GAIN),
     logit_scale=16,
     pretraining=_pretrain(8000, 4, learning_rate=8e-3, weight_decay=0.02),
-    protonet=_meta_train(3000, shape=Shape.fixed(1, 1, ways=160), learning_rate=2e-3),
+    protonet=_meta_train(3000, shape=EpisodeSpec.fixed(1, 1, ways=160), learning_rate=2e-3),
     gradient=_meta_train(
-        400, shape=Shape(ways=(32, 32), shots=(1, 3), queries=(3, 3)), learning_rate=1e-4
+        400, shape=EpisodeSpec(ways=(32, 32), shots=(1, 3), queries=(3, 3)), learning_rate=1e-4
     ),
-    metric=_meta_train(400, shape=Shape.fixed(1, 1, ways=128), learning_rate=2e-4),
-    tuning=Tune(tasks=16, shape=Shape(ways=(20, 20), shots=(1, 3), queries=(4, 4))),
+    metric=_meta_train(400, shape=EpisodeSpec.fixed(1, 1, ways=128), learning_rate=2e-4),
+    tuning=Tune(tasks=16, shape=EpisodeSpec(ways=(20, 20), shots=(1, 3), queries=(4, 4))),
     backbone_note="Conv4 trained as an ordinary classifier of the training characters, with "
     "their quarter turns and mirror images as classes, and with random distortions.",
 )
@@ -81,7 +83,7 @@ MINI_IMAGENET = Plan(
     protonet=_meta_train(300, shape=PHOTO_EPISODES, learning_rate=1e-4),
     gradient=_meta_train(150, shape=PHOTO_EPISODES.changed(ways=(8, 8)), learning_rate=5e-5),
     metric=_meta_train(150, shape=PHOTO_EPISODES, learning_rate=5e-5),
-    tuning=Tune(tasks=20, shape=Shape(shots=(1, 5), queries=(8, 8))),
+    tuning=Tune(tasks=20, shape=EpisodeSpec(shots=(1, 5), queries=(8, 8))),
     backbone_note="Conv4 trained as an ordinary classifier of the 64 training classes, with "
     "random crops, mirroring and colour changes.",
 )
@@ -137,7 +139,7 @@ NO_CONV = Recipe(
         "step_size": 0.03,
         **LINE_SEARCH,
     },
-    stages=(_train(3000, 2, Shape.fixed(1, 2, ways=20), 3e-3, precision="float32"),),
+    stages=(_train(3000, 2, EpisodeSpec.fixed(1, 2, ways=20), 3e-3, precision="float32"),),
     note="The paper's network without convolutions, 256-128-64-64, here with no normalisation. "
     "It is meta-trained from scratch.",
 )
@@ -160,7 +162,12 @@ PROTONET_NO_CONV = Recipe(
     options={"network": MLPSettings(hidden=(256, 128, 64), context=0, input_gain=1 / 255)},
     stages=(
         _train(
-            5000, 1, Shape.fixed(1, 1, 192), 4e-3, precision="float32", validation_shape=Shape()
+            5000,
+            1,
+            EpisodeSpec.fixed(1, 1, 192),
+            4e-3,
+            precision="float32",
+            validation_shape=EpisodeSpec(),
         ),
     ),
     note="A 256-128-64 perceptron with no convolutions, meta-trained from scratch.",
@@ -204,14 +211,14 @@ def _on_frozen_features() -> Iterator[Recipe]:
         "memory",
         {},
         "A last linear layer is trained by the margin loss.",
-        train(200, 1, Shape.fixed(1, 1, ways=128), 3e-4),
+        train(200, 1, EpisodeSpec.fixed(1, 1, ways=128), 3e-4),
         CONFIDENCE,
     )
     yield recipe(
         "statistician",
         {"hidden": 64, "describes": "embeddings"},
         "It describes those embeddings, where the paper's describes pixels.",
-        train(1200, 1, Shape.fixed(1, 4, ways=32), 4e-3),
+        train(1200, 1, EpisodeSpec.fixed(1, 4, ways=32), 4e-3),
         CONFIDENCE,
     )
 
@@ -220,7 +227,7 @@ def _taml() -> Iterator[Recipe]:
     """Both forms of TAML, and MAML with the same head and the same further training."""
     maml = next(recipe for recipe in _recipes(OMNIGLOT) if recipe.learner == "maml")
     # The inequality is among the tasks of one meta-batch, so it needs several.
-    train = maml.stages[0].changed(iterations=80, tasks=4, shape=Shape.fixed(1, 3))
+    train = maml.stages[0].changed(iterations=80, tasks=4, shape=EpisodeSpec.fixed(1, 3))
     forms: dict[str | None, tuple[dict[str, Any], str]] = {
         None: ({"form": "entropy"}, "the entropy penalty"),
         "inequality": ({"form": "inequality", "weight": 1.0}, "the Theil index as its penalty"),
@@ -254,7 +261,7 @@ META_LSTM = Recipe(
         Train(
             iterations=150,
             tasks=2,
-            shape=Shape(shots=(1, 5), queries=(5, 5), favour_few=True),
+            shape=EpisodeSpec(shots=(1, 5), queries=(5, 5), favour_few=True),
             learning_rate=0.01,
             clip=0.25,
             validations=0,

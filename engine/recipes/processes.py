@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.recipes.curves import GAINS
 from engine.recipes.schema import Recipe, Train, Tune
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 
 # Outer steps of 32 tasks: what one core does in nine minutes on gp-rbf, and in two on the others.
 ON_SINES = {"np": 20_000, "cnp": 25_000, "anp": 6600, "convcnp": 13_000, "tnp": 5000}
@@ -33,8 +33,12 @@ def _options(family: str, learner: str) -> dict[str, Any]:
     # One latent is enough for an amplitude, and can be a slider.
     latents = {"amplitude": 1, "gp-rbf": 32}.get(family, 8)
     options: dict[str, dict[str, Any]] = {
-        "np": {"width": 128 if rough else 96, "latents": latents, "waves": 16 if rough else None},
-        "cnp": {"width": 96, "waves": 16 if rough else None},
+        "np": {
+            "width": 128 if rough else 96,
+            "latents": latents,
+            "fourier_features": 16 if rough else None,
+        },
+        "cnp": {"width": 96, "fourier_features": 16 if rough else None},
         "anp": {"width": 64, "latents": 16},
         "convcnp": {"width": 32, "levels": 5 if rough else 4},
         "tnp": {"width": 48, "components": 3, "local": rough},
@@ -44,7 +48,7 @@ def _options(family: str, learner: str) -> dict[str, Any]:
 
 def _recipes(family: str) -> Iterator[Recipe]:
     rough = family == "gp-rbf"
-    shape = Shape(shots=(0, 46 if rough else 30), queries=(24, 24), favour_few=not rough)
+    shape = EpisodeSpec(shots=(0, 46 if rough else 30), queries=(24, 24), favour_few=not rough)
     tune = Tune(tasks=6000, shape=shape.changed(shots=(1, 50), favour_few=True))
     for learner, iterations in ITERATIONS[family].items():
         train = Train(
@@ -59,13 +63,13 @@ def _recipes(family: str) -> Iterator[Recipe]:
             validations=0,
         )
         options = _options(family, learner)
-        waves = learner in ("anp", "tnp") or options.get("waves")
+        fourier = learner in ("anp", "tnp") or options.get("fourier_features")
         yield Recipe(
             family=family,
             learner=learner,
             options=options,
             stages=(train, tune) if learner in LATENT else (train,),
-            note=NOTES[learner] + " Inputs are also encoded as Fourier features." * bool(waves),
+            note=NOTES[learner] + " Inputs are also encoded as Fourier features." * bool(fourier),
         )
 
 

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from engine.learners import learner_named
-from engine.learners.base import Learner
+from engine.learners.base import MetaLearner
 from engine.recipes.versions import as_hashed, upgraded, upgraded_start
 from engine.settings import Settings, unset
 from engine.tasks import family_named
 from engine.tasks.columns import TableDescription
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import Family, stream
 from engine.tasks.table import TableFamily
 
@@ -29,7 +29,7 @@ class Train(Settings):
     kind: Literal["train"] = "train"
     iterations: int = Field(10_000, ge=1, le=10_000_000, description="Outer steps")
     tasks: int = Field(25, ge=1, le=4096, description="Tasks in a meta-batch")
-    shape: Shape = Shape(shots=(1, 10))
+    shape: EpisodeSpec = EpisodeSpec(shots=(1, 10))
     learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's peak learning rate")
     log_learning_rate: float | None = Field(
         None, gt=0, le=1, exclude_if=unset, description="The same for step sizes and temperatures"
@@ -49,7 +49,7 @@ class Train(Settings):
         None, ge=1, exclude_if=unset, description="Stop after this many checkpoints with no gain"
     )
     validation_tasks: int = Field(400, ge=1, le=100_000)
-    validation_shape: Shape | None = None  # the training shape unless given
+    validation_shape: EpisodeSpec | None = None  # the training shape unless given
 
     @model_validator(mode="after")
     def _has_queries(self) -> Self:
@@ -66,7 +66,7 @@ class Tune(Settings):
 
     kind: Literal["tune"] = "tune"
     tasks: int = Field(3000, ge=1, le=100_000)
-    shape: Shape = Shape(shots=(1, 10), queries=(20, 20))
+    shape: EpisodeSpec = EpisodeSpec(shots=(1, 10), queries=(20, 20))
 
     @model_validator(mode="after")
     def _has_examples(self) -> Self:
@@ -134,7 +134,7 @@ class Recipe(Settings):
             return TableFamily.of(self.table)
         return family_named(self.family).with_ranges(self.ranges)
 
-    def build(self, family: Family | None = None) -> Learner:
+    def build(self, family: Family | None = None) -> MetaLearner:
         """The learner before any training. `family` brings rows, which a recipe does not hold."""
         family = family or self.tasks()
         learner = learner_named(self.learner, family)

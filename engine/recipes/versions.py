@@ -11,8 +11,13 @@ RENAMED_OPTIONS = {
     "anchor": "kl_coefficient",
     "curiosity": "entropy_coefficient",
     "sharpness": "logit_scale",
+    "waves": "fourier_features",
 }
-RENAMED_WEIGHTS = {"log_sharpness": "log_logit_scale"}
+RENAMED_WEIGHTS = {
+    "log_sharpness": "log_logit_scale",
+    "waves.frequencies": "fourier.frequencies",
+    "clock": "step",  # of a checkpoint's optimiser
+}
 # Options that format 1 lacked, at the values that say what its models do.
 IMPLIED: dict[str, Options] = {
     "llama": {"band": "gauss-newton"},

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from engine import store
-from engine.card import CARD, Card
 from engine.learners import learner_named
-from engine.studies.records import Findings, Run
+from engine.models import store
+from engine.models.card import CARD, Card
+from engine.studies.records import Findings, TrialResult
 
 SEEDS = (0, 1, 2)
 TITLES = {"oracle": "Oracle", "one-step": "MAML, 1 step", "three-steps": "MAML, 3 steps"}
@@ -31,7 +31,7 @@ class Lab:
 
 @dataclass(frozen=True)
 class Trial:
-    function: Callable[..., Run]  # takes a Lab, then the arguments
+    function: Callable[..., TrialResult]  # takes a Lab, then the arguments
     arguments: tuple[Any, ...]
     reads: tuple[str, ...] = ()  # stored models
 

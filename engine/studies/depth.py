@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from engine.recipes import recipe_for
 from engine.studies.base import SEEDS, Lab, Panel, Study, Trial, title_of
-from engine.studies.reading import change, lowest, rounded
-from engine.studies.records import Findings, Run
-from engine.studies.workbench import (
+from engine.studies.helpers import (
+    TASK_CONDITIONED,
     TASKS,
-    TOLD,
     drawn,
     oracle_recipe,
     point,
@@ -16,6 +14,8 @@ from engine.studies.workbench import (
     short_recipe,
     trained,
 )
+from engine.studies.reading import change, lowest, rounded
+from engine.studies.records import Findings, TrialResult
 from engine.tasks.linear import SINUSOID
 
 PARAMETERS = 3000
@@ -37,17 +37,17 @@ def widths(depth: int, inputs: int) -> tuple[int, ...]:
     return (min(range(1, 1025), key=excess),) * depth
 
 
-def deepened(lab: Lab, series: str, depth: int, seed: int) -> Run:
+def deepened(lab: Lab, series: str, depth: int, seed: int) -> TrialResult:
     steps, iterations = SERIES[series]
     if steps:
         family, network = SINUSOID, recipe_for("sinusoid/maml").options["network"]
         network = network | {"hidden": widths(depth, 1)}
         recipe = short_recipe(lab, "maml", seed, iterations, network=network, steps=steps)
     else:
-        family, recipe = TOLD, oracle_recipe(lab, seed, iterations, widths(depth, 3))
+        family, recipe = TASK_CONDITIONED, oracle_recipe(lab, seed, iterations, widths(depth, 3))
     learner = trained(lab, recipe.with_training(learning_rate=LEARNING_RATE), family)
     errors = scored(learner, drawn(family, 10, lab.scaled(TASKS)), steps)
-    return Run(points=(point("depth", series, depth, errors),))
+    return TrialResult(points=(point("depth", series, depth, errors),))
 
 
 def trials() -> Iterator[Trial]:
@@ -56,7 +56,7 @@ def trials() -> Iterator[Trial]:
 
 def answer(findings: Findings) -> list[str]:
     lines = findings.lines("depth")
-    gains = {name: line[1].mean / line[lowest(line)].mean for name, line in lines.items()}
+    gains = {name: line[1].value / line[lowest(line)].value for name, line in lines.items()}
     helped = {name: change(line[1], line[lowest(line)]) < 0 for name, line in lines.items()}
     oracle = (
         f"the oracle's by {rounded(gains['oracle'])}" if helped["oracle"] else "not the oracle's"

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from engine.model import Model
+from engine.evaluation.statistics import Estimate
+from engine.models.model import Model
 from engine.studies.base import Lab, Panel, Study, Trial, title_of
+from engine.studies.helpers import by_step, drawn, point, scored
 from engine.studies.reading import reaching
-from engine.studies.records import Estimate, Findings, Line, Run
-from engine.studies.workbench import by_step, drawn, point, scored
+from engine.studies.records import Findings, Line, TrialResult
 
 LEARNERS = ("maml", "np", "finetune", "gp", "scratch-adam")
 RIVALS = {
@@ -23,7 +24,7 @@ PANELS = (
 )
 
 
-def sized(lab: Lab, name: str, shots: int) -> Run:
+def sized(lab: Lab, name: str, shots: int) -> TrialResult:
     learner, steps = Model.load(name, device="cpu").learner, None
     if learner.about.step:  # a rival that needs many steps must get them
         validation = drawn(learner.family, shots, lab.scaled(60), "validation")
@@ -31,7 +32,7 @@ def sized(lab: Lab, name: str, shots: int) -> Run:
         steps = min(tried, key=lambda count: float(tried[count].mean()))
     errors = scored(learner, drawn(learner.family, shots, lab.scaled(300)), steps)
     family, series = name.split("/")
-    return Run(points=(point(family, series, shots, errors),))
+    return TrialResult(points=(point(family, series, shots, errors),))
 
 
 def trials() -> Iterator[Trial]:
@@ -58,7 +59,7 @@ def _matched(lines: dict[str, Line], name: str, *rivals: str) -> str:
 
 def _claim(own: Estimate, line: Line, rival: str) -> str:
     """It beats a rival only if it is clearly ahead of it at every size."""
-    needed = reaching(line, own.mean)
+    needed = reaching(line, own.value)
     if needed is None:
         needed = min((float(x) for x in line if not own.apart(line[x])), default=None)
     if needed is None:

@@ -9,11 +9,11 @@ from torch import Tensor
 
 from engine.learners.gradient.coordinates import flat
 from engine.learners.gradient.maml import MAML
-from engine.model import Model
+from engine.models.model import Model
 from engine.studies.base import Lab, Study, Trial, title_of
+from engine.studies.helpers import TASKS, by_step, drawn, point
 from engine.studies.reading import change, rounded
-from engine.studies.records import Findings, Run, Slice
-from engine.studies.workbench import TASKS, by_step, drawn, point
+from engine.studies.records import Findings, Slice, TrialResult
 from engine.tasks.episode import Examples
 from engine.tasks.linear import SINUSOID
 from engine.wording import listing
@@ -33,7 +33,7 @@ def _rounded(values: Tensor) -> Any:
 
 
 @torch.no_grad()
-def sliced(lab: Lab, name: str) -> Run:
+def sliced(lab: Lab, name: str) -> TrialResult:
     learner = cast(MAML, Model.load(name, device="cpu").learner)
     support, truth = _waves(SHOTS), _waves(100)
     path = list(learner.path(learner.network.start(support), support, STEPS))
@@ -67,7 +67,9 @@ def sliced(lab: Lab, name: str) -> Run:
         losses=_rounded(losses),
         paths=_rounded(torch.cat([places, reached[..., None]], -1)),
     )
-    return Run(points=tuple(point("error", series, *e) for e in errors.items()), slices=(found,))
+    return TrialResult(
+        points=tuple(point("error", series, *e) for e in errors.items()), slices=(found,)
+    )
 
 
 def trials() -> Iterator[Trial]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import torch
 
+from engine.evaluation.statistics import Estimate
 from engine.studies.base import SEEDS, Lab, Panel, Study, Trial, title_of
+from engine.studies.helpers import SHORT, TASKS, drawn, point, scored, short_recipe, trained
 from engine.studies.reading import rounded
-from engine.studies.records import Estimate, Findings, Run
-from engine.studies.workbench import SHORT, TASKS, drawn, point, scored, short_recipe, trained
-from engine.tasks.episode import Episodes, Examples, Shape
+from engine.studies.records import Findings, TrialResult
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples
 from engine.tasks.family import Split
 from engine.tasks.linear import SINUSOID, LinearFamily
 
@@ -24,7 +25,7 @@ class Spoiled(LinearFamily):
     share: float
 
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         support, query, task = super().episodes(tasks, shape, generator, split)
         wrong = torch.rand(tasks, 1, 1, generator=generator) < self.share
@@ -43,7 +44,7 @@ def with_outlier(episodes: Episodes, offset: float) -> Episodes:
     return episodes._replace(support=episodes.support._replace(y=y))
 
 
-def spoiled(lab: Lab, name: str, share: int, seed: int) -> Run:
+def spoiled(lab: Lab, name: str, share: int, seed: int) -> TrialResult:
     family = Spoiled(**vars(SINUSOID), share=share / 100)
     learner = trained(lab, short_recipe(lab, name, seed), family)
     blocks = drawn(SINUSOID, 5, lab.scaled(TASKS))
@@ -51,7 +52,7 @@ def spoiled(lab: Lab, name: str, share: int, seed: int) -> Run:
     for offset in () if share else OFFSETS:
         errors = scored(learner, [with_outlier(block, offset) for block in blocks])
         points.append(point("outlier", name, offset, errors))
-    return Run(points=tuple(points))
+    return TrialResult(points=tuple(points))
 
 
 def trials() -> Iterator[Trial]:
@@ -77,7 +78,7 @@ def answer(findings: Findings) -> list[str]:
 def _against(spoiled: Estimate, clean: Estimate) -> str:
     if not spoiled.apart(clean):
         return "not clearly changed"
-    return f"{rounded(spoiled.mean / clean.mean)} times as high"
+    return f"{rounded(spoiled.value / clean.value)} times as high"
 
 
 STUDY = Study(

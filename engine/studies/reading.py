@@ -3,28 +3,29 @@
 import math
 from itertools import pairwise
 
-from engine.studies.records import Estimate, Line
+from engine.evaluation.statistics import Estimate
+from engine.studies.records import Line
 
 
 def rounded(value: float | Estimate) -> str:
     """Two significant digits, without an exponent where that reads better."""
-    value = value.mean if isinstance(value, Estimate) else value
+    value = value.value if isinstance(value, Estimate) else value
     return f"{float(f'{value:.2g}'):,g}"
 
 
 def lowest(line: Line) -> float | str:
     """Where a line is lowest."""
-    return min(line, key=lambda x: line[x].mean)
+    return min(line, key=lambda x: line[x].value)
 
 
 def change(before: Estimate, after: Estimate) -> int:
     """The sign of a change, or 0 if the two estimates overlap."""
-    return 0 if not before.apart(after) else 1 if after.mean > before.mean else -1
+    return 0 if not before.apart(after) else 1 if after.value > before.value else -1
 
 
 def reaching(line: Line, level: float) -> float | None:
     """The first x at which a line falls to `level`, on logarithmic axes; None if it never does."""
-    points = sorted((float(x), estimate.mean) for x, estimate in line.items())
+    points = sorted((float(x), estimate.value) for x, estimate in line.items())
     if points[0][1] <= level:
         return points[0][0]
     for (x, above), (further, below) in pairwise(points):

@@ -1,11 +1,10 @@
 """What a study measured, one file for each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from engine.evaluation.scoring import Score
+from engine.evaluation.statistics import Estimate, Score
 from engine.paths import SHIPPED, home
 from engine.settings import Settings
 from engine.versioned import Versioned
@@ -30,7 +29,7 @@ class Slice(Settings):
     paths: tuple[tuple[tuple[float, float, float], ...], ...]  # [task][step]: place and true loss
 
 
-class Run(Settings):
+class TrialResult(Settings):
     """One trial's findings."""
 
     points: tuple[Point, ...] = ()
@@ -40,22 +39,11 @@ class Run(Settings):
     seconds: float = 0
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """With several training seeds, the range of their means; with one model, a 95% interval."""
-
-    mean: float
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, scores: list[Score]) -> "Estimate":
-        means = [float("inf") if score.mean is None else score.mean for score in scores]
-        margin = (scores[0].margin or 0) if len(scores) == 1 else 0
-        return cls(fmean(means), min(means) - margin, max(means) + margin)
-
-    def apart(self, other: "Estimate") -> bool:
-        return self.high < other.low or other.high < self.low
+def over_seeds(scores: list[Score]) -> Estimate:
+    """Return the range of several training seeds' means or, for one model, its 95% interval."""
+    means = [float("inf") if score.mean is None else score.mean for score in scores]
+    margin = (scores[0].margin or 0) if len(scores) == 1 else 0
+    return Estimate(fmean(means), min(means) - margin, max(means) + margin)
 
 
 Line = dict[float | str, Estimate]
@@ -63,7 +51,9 @@ Line = dict[float | str, Estimate]
 
 class Findings(Versioned):
     study: str
-    runs: dict[str, Run]  # by trial: its arguments, with the hash of each model that it read
+    runs: dict[
+        str, TrialResult
+    ]  # by trial: its arguments, with the hash of each model that it read
 
     def encoded(self) -> bytes:
         return self.model_dump_json().encode() + b"\n"
@@ -82,7 +72,7 @@ class Findings(Versioned):
             if point.panel == panel:
                 scores.setdefault(point.series, {}).setdefault(point.x, []).append(point.score)
         return {
-            series: {x: Estimate.of(seeds) for x, seeds in line.items()}
+            series: {x: over_seeds(seeds) for x, seeds in line.items()}
             for series, line in scores.items()
         }
 

@@ -1,7 +1,7 @@
 """Running studies' trials in parallel, and finding their latest results."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,9 @@ from engine.device import choose_device, hardware
 from engine.errors import FewsightError
 from engine.files import write_atomically
 from engine.parallel import spread
+from engine.progress import Progress, silent
 from engine.studies.base import Lab, Study, Trial
-from engine.studies.records import Findings, Run, findings_path
+from engine.studies.records import Findings, TrialResult, findings_path
 
 
 def run(
@@ -23,11 +24,11 @@ def run(
     *,
     workers: int = 1,
     reuse: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = silent,
 ) -> list[Findings]:
     """Each study is written once it is whole. `reuse` keeps trials whose models are unchanged."""
     keyed = {s.name: {trial.key(lab.effort): trial for trial in s.trials()} for s in studies}
-    runs: dict[str, Run] = {}
+    runs: dict[str, TrialResult] = {}
     for name in keyed if reuse else ():
         for path in (findings_path(name, shipped=True), folder / f"{name}.json"):
             with suppress(FewsightError):
@@ -38,13 +39,13 @@ def run(
     for name, trials in keyed.items():
         while not trials.keys() <= runs.keys():
             key, runs[key] = next(outcomes)
-            progress(done := done + 1, len(due))
+            progress(done := done + 1, len(due), "Running trials")
         found.append(Findings(study=name, runs={key: runs[key] for key in trials}))
         write_atomically(folder / f"{name}.json", found[-1].encoded())
     return found
 
 
-def _timed(lab: Lab, trial: Trial) -> Run:
+def _timed(lab: Lab, trial: Trial) -> TrialResult:
     began = time.perf_counter()
     outcome = trial.function(lab, *trial.arguments)
     device = choose_device(lab.device) if outcome.data else torch.device("cpu")

@@ -10,15 +10,15 @@ from torch import Tensor
 
 from engine.learners import learner_named
 from engine.learners.base import About
-from engine.model import Model
+from engine.models.model import Model
 from engine.recipes import SHIPPED_RECIPES
 from engine.studies.base import Lab, Panel, Study, Trial, title_of
+from engine.studies.helpers import drawn, point, scored
 from engine.studies.reading import rounded
-from engine.studies.records import Findings, Run
-from engine.studies.workbench import drawn, point, scored
+from engine.studies.records import Findings, TrialResult
 from engine.tasks import FAMILIES
 from engine.tasks.augment import SLANT
-from engine.tasks.episode import Episodes, each
+from engine.tasks.episode import Episodes, tree_map
 from engine.wording import listing
 
 CURVE_TASKS, IMAGE_TASKS = 500, 300
@@ -52,7 +52,7 @@ def compared(family: str) -> list[str]:
     ]
 
 
-def beyond_range(lab: Lab, name: str) -> Run:
+def beyond_range(lab: Lab, name: str) -> TrialResult:
     learner, points = Model.load(name, device="cpu").learner, []
     for parameter, bands in BANDS.items():
         for band in bands:
@@ -61,7 +61,7 @@ def beyond_range(lab: Lab, name: str) -> Run:
             )
             middle = round(sum(band) / 2, 3)
             points.append(point(parameter, learner.about.name, middle, scored(learner, blocks)))
-    return Run(points=tuple(points))
+    return TrialResult(points=tuple(points))
 
 
 def distort(episodes: Episodes, shear: float = 0, scale: float = 1) -> Episodes:
@@ -79,20 +79,22 @@ def distort(episodes: Episodes, shear: float = 0, scale: float = 1) -> Episodes:
     return Episodes(support, query, episodes.task)
 
 
-def distorted(lab: Lab, name: str, kind: str) -> Run:
+def distorted(lab: Lab, name: str, kind: str) -> TrialResult:
     model, points = Model.load(name, device=lab.device), []
     blocks = drawn(model.family, 1, lab.scaled(IMAGE_TASKS), queries=3)
     for amount in DISTORTIONS[kind]:
         changed = [distort(block, **{kind: amount}) for block in blocks]
-        accuracy = scored(model.learner, each(lambda tensor: tensor.to(model.device), changed))
+        accuracy = scored(model.learner, tree_map(lambda tensor: tensor.to(model.device), changed))
         points.append(point(kind, model.learner.about.name, amount, accuracy))
-    return Run(points=tuple(points), data=model.family.fingerprint())
+    return TrialResult(points=tuple(points), data=model.family.fingerprint())
 
 
-def crossed(lab: Lab, name: str) -> Run:
+def crossed(lab: Lab, name: str) -> TrialResult:
     learner, (family, panel) = Model.load(name, device="cpu").learner, name.split("/")
     tests = {test: drawn(FAMILIES[test], 10, lab.scaled(CURVE_TASKS)) for test in MATRIX}
-    return Run(points=tuple(point(panel, family, x, scored(learner, b)) for x, b in tests.items()))
+    return TrialResult(
+        points=tuple(point(panel, family, x, scored(learner, b)) for x, b in tests.items())
+    )
 
 
 def trials() -> Iterator[Trial]:
@@ -116,12 +118,12 @@ def answer(findings: Findings) -> list[str]:
     for place, (panel, x) in far.items():
         found = {name: line[x] for name, line in findings.lines(panel).items()}
         classes = panel in DISTORTIONS
-        order = sorted(found, key=lambda name: found[name].mean, reverse=classes)
+        order = sorted(found, key=lambda name: found[name].value, reverse=classes)
         kinds = {name: adapts_by(learner_named(name).about) for name in order}
         rival = next(name for name in order if kinds[name] != kinds[order[0]])
         winners.append(kinds[order[0]] if found[order[0]].apart(found[rival]) else "tie")
         scores = [
-            f"{title_of(name)} " + (f"{found[name].mean:.0%}" if classes else rounded(found[name]))
+            f"{title_of(name)} " + (f"{found[name].value:.0%}" if classes else rounded(found[name]))
             for name in order
         ]
         sentences.append(
@@ -142,7 +144,7 @@ def answer(findings: Findings) -> list[str]:
 def _crossing(findings: Findings, learner: str) -> str:
     lines = findings.lines(learner)
     ratios = [
-        lines[own][test].mean / lines[test][test].mean for own, test in permutations(MATRIX, 2)
+        lines[own][test].value / lines[test][test].value for own, test in permutations(MATRIX, 2)
     ]
     return (
         f"Trained on the wrong family, {title_of(learner)} has {rounded(median(ratios))} times the "

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from engine.model import Model
+from engine.models.model import Model
 from engine.studies.base import SEEDS, Lab, Panel, Study, Trial, title_of
-from engine.studies.reading import change, lowest, rounded
-from engine.studies.records import Findings, Line, Run
-from engine.studies.workbench import (
+from engine.studies.helpers import (
+    TASK_CONDITIONED,
     TASKS,
-    TOLD,
     by_step,
     drawn,
     oracle_recipe,
@@ -16,6 +14,8 @@ from engine.studies.workbench import (
     scored,
     trained,
 )
+from engine.studies.reading import change, lowest, rounded
+from engine.studies.records import Findings, Line, TrialResult
 
 LEARNERS = ("maml", "finetune", "scratch")
 TRAINED = 5  # the shipped MAML's inner steps
@@ -26,17 +26,17 @@ PANELS = (
 )
 
 
-def stepping(lab: Lab, name: str) -> Run:
+def stepping(lab: Lab, name: str) -> TrialResult:
     learner = Model.load(name, device="cpu").learner
     scores = by_step(learner, drawn(learner.family, 5, lab.scaled(TASKS)), STEPS)
     family, series = name.split("/")
-    return Run(points=tuple(point(family, series, *item) for item in scores.items()))
+    return TrialResult(points=tuple(point(family, series, *item) for item in scores.items()))
 
 
-def oracle(lab: Lab, seed: int) -> Run:
-    learner = trained(lab, oracle_recipe(lab, seed, 6000, (40, 40, 40)), TOLD)
-    errors = scored(learner, drawn(TOLD, 5, lab.scaled(TASKS)), steps=0)
-    return Run(points=tuple(point("sinusoid", "oracle", x, errors) for x in (1, STEPS[-1])))
+def oracle(lab: Lab, seed: int) -> TrialResult:
+    learner = trained(lab, oracle_recipe(lab, seed, 6000, (40, 40, 40)), TASK_CONDITIONED)
+    errors = scored(learner, drawn(TASK_CONDITIONED, 5, lab.scaled(TASKS)), steps=0)
+    return TrialResult(points=tuple(point("sinusoid", "oracle", x, errors) for x in (1, STEPS[-1])))
 
 
 def trials() -> Iterator[Trial]:

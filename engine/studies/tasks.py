@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from engine.studies.base import SEEDS, Lab, Panel, Study, Trial, title_of
+from engine.studies.helpers import SHORT, TASKS, drawn, point, scored, short_recipe, trained
 from engine.studies.reading import reaching, rounded
-from engine.studies.records import Findings, Run
-from engine.studies.workbench import SHORT, TASKS, drawn, point, scored, short_recipe, trained
+from engine.studies.records import Findings, TrialResult
 from engine.tasks.family import stream
 from engine.tasks.linear import SINUSOID, LinearFamily
 
@@ -30,11 +30,11 @@ class Collection(LinearFamily):
         return known[torch.randint(self.size, (tasks,), generator=generator)]
 
 
-def limited(lab: Lab, name: str, size: int, seed: int) -> Run:
+def limited(lab: Lab, name: str, size: int, seed: int) -> TrialResult:
     family = Collection(**vars(SINUSOID), size=size, seed=seed)
     learner = trained(lab, short_recipe(lab, name, seed), family)
     errors = scored(learner, drawn(SINUSOID, 5, lab.scaled(TASKS)))
-    return Run(points=(point("tasks", name, size, errors),))
+    return TrialResult(points=(point("tasks", name, size, errors),))
 
 
 def trials() -> Iterator[Trial]:
@@ -43,7 +43,7 @@ def trials() -> Iterator[Trial]:
 
 def answer(findings: Findings) -> list[str]:
     lines, most = findings.lines("tasks"), SIZES[-1]
-    enough = {name: reaching(line, 2 * line[most].mean) or most for name, line in lines.items()}
+    enough = {name: reaching(line, 2 * line[most].value) or most for name, line in lines.items()}
     verdict = (
         f"MAML needs about {enough['maml']:.0f} sine waves, and the Neural Process about "
         f"{enough['np']:.0f}, to come within twice their error with {most:,}."
@@ -53,7 +53,7 @@ def answer(findings: Findings) -> list[str]:
         f"with 16 and {rounded(line[most])} with {most:,}."
         for name, line in lines.items()
     ]
-    if passing := reaching(lines["maml"], lines["finetune"][most].mean):
+    if passing := reaching(lines["maml"], lines["finetune"][most].value):
         sentences.append(
             f"MAML with about {math.ceil(passing)} tasks matches fine-tuning with {most:,}."
         )

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from engine.errors import FewsightError
-from engine.tasks.episode import Examples, Shape
+from engine.tasks.episode import EpisodeSpec, Examples
 from engine.tasks.family import Family
 from engine.tasks.spaces import Classes, Space
 
@@ -43,7 +43,7 @@ class Slots(NamedTuple):
         return Examples(x, y.float(), self.mask)
 
 
-def deal(tasks: int, shape: Shape, generator: torch.Generator) -> tuple[Slots, Slots]:
+def deal(tasks: int, shape: EpisodeSpec, generator: torch.Generator) -> tuple[Slots, Slots]:
     """Support and query slots. Each task draws its ways, and each of its classes its own counts."""
     fewest, ways = shape.ways
     if fewest < 2:
@@ -69,6 +69,6 @@ def distinct(rows: tuple[int, ...], count: int, among: int, generator: torch.Gen
     return scores.topk(count).indices
 
 
-def check_ways(shape: Shape, classes: int, source: str) -> None:
+def check_ways(shape: EpisodeSpec, classes: int, source: str) -> None:
     if shape.ways[1] > classes:
         raise FewsightError(f"{source} has {classes} classes, too few for {shape.ways[1]} ways.")

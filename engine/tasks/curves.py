@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from engine.tasks.columns import Column
-from engine.tasks.episode import Episodes, Examples, Shape
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples
 from engine.tasks.family import Family, Kind, Split, stream
 from engine.tasks.spaces import Space, Values
 
@@ -29,7 +29,7 @@ class CurveFamily(Family):
     y_range: tuple[float, float] = (-6.0, 6.0)  # holds nearly every curve: the chart's axis
     noise: float = 0.0
     # Some tasks are noisier than that: pairs of a standard deviation and its share of the tasks.
-    louder: tuple[tuple[float, float], ...] = ()
+    other_noise: tuple[tuple[float, float], ...] = ()
     normals: int = 0
     inputs: tuple[Column, ...] = (X,)
     target: Column = Y
@@ -41,19 +41,21 @@ class CurveFamily(Family):
     @property
     def noise_levels(self) -> dict[float, float]:
         """Map each standard deviation of the noise to the share of tasks that have it."""
-        return {self.noise: 1 - sum(share for _, share in self.louder)} | dict(self.louder)
+        return {self.noise: 1 - sum(share for _, share in self.other_noise)} | dict(
+            self.other_noise
+        )
 
     def with_noise(self, noise: float) -> Self:
         """Return the same curves with one noise level for all of them."""
-        return replace(self, noise=noise, louder=())
+        return replace(self, noise=noise, other_noise=())
 
     def draw_noise(self, tasks: int, generator: torch.Generator) -> Tensor | float:
         """Draw each task's noise level: [tasks, 1], or one number if there is no other."""
-        if not self.louder:
+        if not self.other_noise:
             return self.noise
         uniform = torch.rand(tasks, 1, generator=generator, device=generator.device)
         levels, below = torch.full_like(uniform, self.noise), 0.0
-        for level, share in self.louder:
+        for level, share in self.other_noise:
             levels = levels.masked_fill((below <= uniform) & (uniform < below + share), level)
             below += share
         return levels
@@ -69,7 +71,7 @@ class CurveFamily(Family):
         return torch.cat([torch.stack(columns, 1), normals], 1)
 
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         device = generator.device
         task, noise = self.draw(tasks, generator), self.draw_noise(tasks, generator)
@@ -77,7 +79,7 @@ class CurveFamily(Family):
         def examples(size: int, counts: Tensor) -> Examples:
             x = torch.empty(tasks, size, device=device).uniform_(*self.x_range, generator=generator)
             y = self.curve(task, x)
-            if self.noise or self.louder:
+            if self.noise or self.other_noise:
                 y = y + noise * torch.randn(tasks, size, generator=generator, device=device)
             mask = torch.arange(size, device=device) < counts[:, None]
             return Examples(x[..., None], y[..., None], mask)
@@ -85,8 +87,8 @@ class CurveFamily(Family):
         shots, queries = shape.counts(tasks, generator)
         return Episodes(examples(shape.shots[1], shots), examples(shape.queries[1], queries), task)
 
-    def protocols(self) -> dict[str, Shape]:
-        return {f"{shots}-shot": Shape.fixed(shots, queries=50) for shots in (5, 1, 10, 20)}
+    def protocols(self) -> dict[str, EpisodeSpec]:
+        return {f"{shots}-shot": EpisodeSpec.fixed(shots, queries=50) for shots in (5, 1, 10, 20)}
 
     def task(self, seed: int, values: dict[str, float] | None = None) -> "CurveTask":
         """The task of a seed, with some parameters set by hand."""

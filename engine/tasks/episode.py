@@ -7,21 +7,24 @@ from typing import Annotated, NamedTuple, Self, TypeVar
 import torch
 from pydantic import AfterValidator, Field
 from torch import Tensor
-from torch.utils._pytree import tree_map
+from torch.utils import _pytree
 
 from engine.settings import Settings
 
 Tensors = TypeVar("Tensors")
 
 
-def each(function: Callable[[Tensor], Tensor], tensors: Tensors) -> Tensors:
-    """Apply `function` to every tensor in some examples, episodes or a tuple of them."""
-    return tree_map(function, tensors)
+def tree_map(function: Callable[..., Tensor], tensors: Tensors, *others: Tensors) -> Tensors:
+    """Apply `function` to every tensor in some examples, episodes or a tuple of them.
+
+    Any `others` have the same structure, and give `function` further arguments.
+    """
+    return _pytree.tree_map(function, tensors, *others)
 
 
 def precise(tensors: Tensors) -> Tensors:
     """In float64, for nearly noise-free algebra, and so on the CPU: Apple's GPUs lack it."""
-    return each(lambda t: t.cpu().double() if t.is_floating_point() else t.cpu(), tensors)
+    return tree_map(lambda t: t.cpu().double() if t.is_floating_point() else t.cpu(), tensors)
 
 
 class Examples(NamedTuple):
@@ -62,7 +65,7 @@ def in_chunks(episodes: Episodes, most: int = 50) -> Iterator[Episodes]:
     room = 2**18 if episodes.task.is_cpu else 2**24
     size = min(max(room // numbers, 1), most)
     for first in range(0, len(episodes.task), size):
-        yield each(itemgetter(slice(first, first + size)), episodes)
+        yield tree_map(itemgetter(slice(first, first + size)), episodes)
 
 
 def _ordered(span: tuple[int, int]) -> tuple[int, int]:
@@ -75,7 +78,7 @@ Count = Annotated[int, Field(ge=0, le=4096)]
 Span = Annotated[tuple[Count, Count], AfterValidator(_ordered)]
 
 
-class Shape(Settings):
+class EpisodeSpec(Settings):
     """How large episodes are. Spans include both ends; with classes, counts are per class."""
 
     shots: Span = (5, 5)

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, Self
 import torch
 
 from engine.errors import FewsightError
-from engine.tasks.episode import Episodes, Shape
+from engine.tasks.episode import Episodes, EpisodeSpec
 from engine.tasks.spaces import Space
 
 Kind = Literal["curve", "plane", "image", "control"]
@@ -50,12 +50,12 @@ class Family(ABC):
 
     @abstractmethod
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         """Draw episodes on the generator's device, without waiting for that device."""
 
     @abstractmethod
-    def protocols(self) -> dict[str, Shape]:
+    def protocols(self) -> dict[str, EpisodeSpec]:
         """The episodes that models are scored on, by name. The first is the headline."""
 
     def fingerprint(self) -> str:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from engine.tasks.curves import CurveFamily
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import Parameter
 
 
@@ -46,8 +46,8 @@ class GaussianFamily(CurveFamily):
         angles = x[..., None] * frequencies.unsqueeze(-2) - second.atan2(first).unsqueeze(-2)
         return (angles.cos() @ (size * first.hypot(second))[..., None])[..., 0]
 
-    def protocols(self) -> dict[str, Shape]:
-        published = Shape(shots=(3, 46), queries=(3, 46), most=49)  # Lee et al. (2020)
+    def protocols(self) -> dict[str, EpisodeSpec]:
+        published = EpisodeSpec(shots=(3, 46), queries=(3, 46), most=49)  # Lee et al. (2020)
         return {"3 to 46 shots": published} | ({} if self.trained_on else super().protocols())
 
     def frequencies(self, shape: Tensor, index: Tensor, reach: float) -> Tensor:

@@ -15,7 +15,7 @@ from engine.errors import FewsightError
 from engine.paths import home
 from engine.tasks.augment import reshot, rewritten
 from engine.tasks.classes import ClassFamily, check_ways, deal, distinct
-from engine.tasks.episode import Episodes, Shape
+from engine.tasks.episode import Episodes, EpisodeSpec
 from engine.tasks.family import Kind, Split
 
 TURNS = 4
@@ -59,14 +59,14 @@ class ImageFamily(ClassFamily):
     def unaugmented(self) -> Self:
         return replace(self, augment=None)
 
-    def protocols(self) -> dict[str, Shape]:
+    def protocols(self) -> dict[str, EpisodeSpec]:
         return {
-            f"{ways}-way {shots}-shot": Shape.fixed(shots, self.test_queries, ways)
+            f"{ways}-way {shots}-shot": EpisodeSpec.fixed(shots, self.test_queries, ways)
             for ways, shots in self.sizes
         }
 
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         return self.episodes_from(self.source(split), tasks, shape, generator, split == "train")
 
@@ -74,7 +74,7 @@ class ImageFamily(ClassFamily):
         self,
         source: data.Split,
         tasks: int,
-        shape: Shape,
+        shape: EpisodeSpec,
         generator: torch.Generator,
         training: bool = False,
     ) -> Episodes:
@@ -107,7 +107,7 @@ class ImageFamily(ClassFamily):
         return Episodes(support.filled(parts[0]), query.filled(parts[1]), ids)
 
     def _classes(
-        self, source: data.Split, tasks: int, shape: Shape, generator: torch.Generator
+        self, source: data.Split, tasks: int, shape: EpisodeSpec, generator: torch.Generator
     ) -> Tensor:
         classes, ways, device = len(source.images), shape.ways[1], generator.device
         if not self.one_alphabet:

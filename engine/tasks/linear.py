@@ -112,7 +112,7 @@ WAVES = LinearFamily(
         Parameter("phase", "Phase", 0.0, 2 * math.pi),
     ),
     forms=(Sine(),),
-    louder=((0.1, 0.15), (0.3, 0.15), (1.0, 0.1), (5.0, 0.05)),
+    other_noise=((0.1, 0.15), (0.3, 0.15), (1.0, 0.1), (5.0, 0.05)),
 )
 
 AMPLITUDE = LinearFamily(

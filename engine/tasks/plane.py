@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from engine.tasks.classes import ClassFamily, Slots, check_ways, deal, distinct
-from engine.tasks.episode import Episodes, Examples, Shape
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples
 from engine.tasks.family import Kind, Parameter, Split
 from engine.tasks.spaces import FixedClasses, Space
 
@@ -37,9 +37,11 @@ class PlaneFamily(ClassFamily):
 class DealtPlaneFamily(PlaneFamily):
     """Each episode deals its labels afresh."""
 
-    def protocols(self) -> dict[str, Shape]:
+    def protocols(self) -> dict[str, EpisodeSpec]:
         sizes = ((5, 1), (5, 5), (10, 1), (10, 5))
-        return {f"{ways}-way {shots}-shot": Shape.fixed(shots, 10, ways) for ways, shots in sizes}
+        return {
+            f"{ways}-way {shots}-shot": EpisodeSpec.fixed(shots, 10, ways) for ways, shots in sizes
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +53,7 @@ class Clusters(DealtPlaneFamily):
         return CELLS**2
 
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         check_ways(shape, CELLS**2, self.title)
         ways, device = shape.ways[1], generator.device
@@ -84,7 +86,7 @@ class Rings(DealtPlaneFamily):
         return LANES
 
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         check_ways(shape, LANES, self.title)
         ways, device = shape.ways[1], generator.device
@@ -120,7 +122,7 @@ class Circles(PlaneFamily):
         return len(self.labels)
 
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         device = generator.device
         centre = self.uniform(0, (tasks, 1, 2), generator)
@@ -145,10 +147,10 @@ class Circles(PlaneFamily):
         support, query = examples(shape.shots[1], shots, 1), examples(shape.queries[1], queries, 0)
         return Episodes(support, query, torch.cat([centre[:, 0], radius], 1))
 
-    def protocols(self) -> dict[str, Shape]:
+    def protocols(self) -> dict[str, EpisodeSpec]:
         return {
-            "1 positive": Shape.fixed(1, queries=40, ways=2),
-            "10 points": Shape.fixed(10, queries=40, ways=2),
+            "1 positive": EpisodeSpec.fixed(1, queries=40, ways=2),
+            "10 points": EpisodeSpec.fixed(10, queries=40, ways=2),
         }
 
 

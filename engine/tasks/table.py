@@ -10,7 +10,7 @@ from torch import Tensor
 from engine.errors import FewsightError
 from engine.tasks.columns import TableDescription
 from engine.tasks.curves import CurveFamily
-from engine.tasks.episode import Episodes, Examples, Shape
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples
 from engine.tasks.family import Split
 
 NAME = "table"
@@ -49,14 +49,16 @@ class TableFamily(CurveFamily):
         raise FewsightError("A table's tasks have no formula, only their rows.")
 
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         """The split's tasks take turns, so that each counts equally however long it is."""
         pool = self._rows.splits[split]
         order = pool[torch.randperm(len(pool), generator=generator)]
         return self.episodes_of(order[torch.arange(tasks) % len(pool)], shape, generator)
 
-    def episodes_of(self, tasks: Tensor, shape: Shape, generator: torch.Generator) -> Episodes:
+    def episodes_of(
+        self, tasks: Tensor, shape: EpisodeSpec, generator: torch.Generator
+    ) -> Episodes:
         """An episode of each of `tasks`. No row is in both its support set and its queries."""
         rows = self._rows
         first = rows.starts[tasks][:, None]

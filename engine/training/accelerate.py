@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._pytree import tree_flatten
 
-from engine.tasks.episode import each
+from engine.tasks.episode import tree_map
 from engine.training.lowering import LOWERINGS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -45,7 +45,7 @@ def compiled(function: Function, *example: Any) -> Function | None:
 
 def graphed(function: Function, *example: Any) -> Function:
     """`function` as a CUDA graph. Each call overwrites the tensors that the last one returned."""
-    inputs = each(Tensor.clone, example)
+    inputs = tree_map(Tensor.clone, example)
     side = torch.cuda.Stream()
     side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):

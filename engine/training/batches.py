@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from engine.learners.base import Learner
+from engine.learners.base import MetaLearner
 from engine.recipes.schema import Train
 from engine.tasks.classes import ClassFamily
-from engine.tasks.episode import Episodes, Examples, Shape
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples
 from engine.tasks.family import Family, stream
 
 Batch = tuple[Episodes, Tensor]  # episodes, and the learner's draws
@@ -18,7 +18,7 @@ Batch = tuple[Episodes, Tensor]  # episodes, and the learner's draws
 BLOCK_NUMBERS = 2**16  # inputs sampled at once: enough to hide the overhead, and still cached
 
 
-def examples_in(shape: Shape, family: Family) -> int:
+def examples_in(shape: EpisodeSpec, family: Family) -> int:
     """The most that one task holds."""
     by_class = isinstance(family, ClassFamily) and not family.labels
     return (shape.shots[1] + shape.queries[1]) * (shape.ways[1] if by_class else 1)
@@ -32,7 +32,7 @@ class Batches:
     block and keep its share.
     """
 
-    learner: Learner
+    learner: MetaLearner
     stage: Train
     seed: tuple[int, int]  # the recipe's seed and the stage's position
     device: torch.device

@@ -12,9 +12,9 @@ from safetensors import SafetensorError, safe_open
 
 from engine.errors import FewsightError
 from engine.files import discard_partials, locked, write_atomically
+from engine.models.store import State, on_cpu, serialise
 from engine.paths import home
 from engine.recipes.versions import upgraded_weights
-from engine.store import State, on_cpu, serialise
 from engine.versioned import Versioned
 
 PARTS = ("learner", "optimiser", "best")

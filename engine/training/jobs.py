@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from filelock import FileLock, Timeout
+from pydantic import field_validator
 
 from engine.errors import FewsightError
 from engine.files import discard_partials, locked, write_atomically, writing
@@ -28,18 +29,27 @@ from engine.versioned import Versioned
 MOST_ACTIVE = 5  # one runs and the others wait
 REQUEST, STATUS, ALIVE, STOP, LOG = "request.json", "status.json", "alive.lock", "stop", "log.txt"
 VANISHED = "Its process ended abruptly: it was killed, or memory or the disk ran out."
+# Stored jobs name their work, so those of release 0.1.0 have to follow it.
+MOVED_WORK = {
+    "engine.training.watched:train_watched": "engine.training.monitor:train_monitored",
+    "engine.evaluation.rerun:work": "engine.leaderboard.rerun:work",
+}
 
 State = Literal["queued", "running", "stopped", "failed", "finished"]
-# Called as work(folder, advance, **arguments). It may keep files in the job's folder, and should
-# call advance(done, total) often, which raises `Stopped` when it is time to save and leave.
+# Called as work(folder, progress, **arguments). It may keep files in the job's folder, and should
+# call progress(done, total) often, which raises `Stopped` when it is time to save and leave.
 Work = Callable[..., None]
-Advance = Callable[[int, int], None]
 
 
 class Request(Versioned):
     work: str  # module:function
     arguments: dict[str, Any]
     created: float
+
+    @field_validator("work")
+    @classmethod
+    def _followed(cls, work: str) -> str:
+        return MOVED_WORK.get(work, work)
 
 
 class Status(Versioned):

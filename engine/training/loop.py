@@ -13,11 +13,12 @@ from torch import distributed
 
 from engine.device import hardware, one_thread
 from engine.errors import FewsightError, Stopped
-from engine.learners.base import Learner
+from engine.learners.base import MetaLearner
 from engine.learners.control.base import Agent
+from engine.models.store import on_cpu
+from engine.progress import Progress, silent
 from engine.recipes.schema import Recipe, Train, Tune
-from engine.store import on_cpu
-from engine.tasks.episode import Episodes, Shape, each, in_chunks
+from engine.tasks.episode import Episodes, EpisodeSpec, in_chunks, tree_map
 from engine.tasks.family import stream
 from engine.training.batches import Batches
 from engine.training.checkpoint import Checkpoint, Position
@@ -31,14 +32,19 @@ CHECKPOINT_SECONDS = 5.0
 
 
 @dataclass(frozen=True)
-class Progress:
+class TrainingState:
+    """A run as it stands, for a monitor to draw or print."""
+
     done: int  # iterations, over all stages
     total: int
     seconds: float  # spent so far, before any interruptions too
     loss: float
     validation_loss: float | None  # set only when it has just been measured
     skipped: int  # batches so far whose gradient was not finite
-    learner: Learner  # holds the current weights; valid only during the call
+    learner: MetaLearner  # holds the current weights; valid only during the call
+
+
+Monitor = Callable[[TrainingState], None]
 
 
 class Trainer:
@@ -47,13 +53,15 @@ class Trainer:
     def __init__(
         self,
         recipe: Recipe,
-        learner: Learner,
+        learner: MetaLearner,
         device: torch.device,
-        path: Path | None,  # of its checkpoint; None leaves nothing on disk
-        report: Callable[[Progress], None],
+        path: Path | None = None,  # of its checkpoint; None leaves nothing on disk
+        *,
+        progress: Progress = silent,
+        monitor: Monitor | None = None,
     ) -> None:
         self.recipe, self.learner, self.device = recipe, learner.to(device).eval(), device
-        self.path, self.report = path, report
+        self.path, self.progress, self.monitor = path, progress, monitor
         self.hardware = hardware(device)
         together = distributed.is_initialized()
         self.rank = distributed.get_rank() if together else 0
@@ -140,10 +148,10 @@ class Trainer:
                     self._save()
                     saved = self.seconds
 
-    def _validation_episodes(self, tasks: int, shape: Shape) -> Episodes:
+    def _validation_episodes(self, tasks: int, shape: EpisodeSpec) -> Episodes:
         generator = stream("validation", self.recipe.seed)
         episodes = self.learner.family.episodes(tasks, shape, generator, "validation")
-        return each(lambda tensor: tensor.to(self.device), episodes)
+        return tree_map(lambda tensor: tensor.to(self.device), episodes)
 
     @torch.no_grad()
     def _validate(self, episodes: Episodes) -> float:
@@ -160,7 +168,11 @@ class Trainer:
         done = sum(self.lengths[: position.stage]) + position.iteration
         total, skipped = sum(self.lengths), self.checkpoint.skipped
         try:
-            self.report(Progress(done, total, self.seconds, loss, score, skipped, self.learner))
+            if self.monitor:
+                self.monitor(
+                    TrainingState(done, total, self.seconds, loss, score, skipped, self.learner)
+                )
+            self.progress(done, total, f"Training {self.recipe.name}")
         except Stopped:
             self._save()
             raise

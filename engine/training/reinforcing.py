@@ -8,7 +8,7 @@ import torch
 from engine.errors import FewsightError
 from engine.learners.control.base import Agent
 from engine.recipes.schema import Train
-from engine.tasks.episode import each
+from engine.tasks.episode import tree_map
 from engine.tasks.family import stream
 from engine.training.batches import Batch
 from engine.training.step import MetaStep, Optimiser
@@ -31,15 +31,15 @@ def reinforcing(agent: Agent, stage: Train, ranks: int, state: Optimiser, batch:
         episodes, before = batch[0], state
         step.publish(state.weights)
         batches = agent.gather(episodes)
-        order = stream("minibatches", int(state.clock))
+        order = stream("minibatches", int(state.step))
         for _ in range(epochs):
             for tasks in torch.randperm(len(episodes.task), generator=order).tensor_split(parts):
                 state = update(
-                    state, cast(Batch, each(itemgetter(tasks), (episodes.task, batches)))
+                    state, cast(Batch, tree_map(itemgetter(tasks), (episodes.task, batches)))
                 )
         loss = -batches[-1].rollouts.returns().mean()
         return state._replace(
-            loss=before.loss.lerp(loss, RECENT) if before.clock else loss,
+            loss=before.loss.lerp(loss, RECENT) if before.step else loss,
             skipped=state.skipped.minimum(before.skipped + 1),
         )
 

@@ -1,22 +1,23 @@
 """From a recipe to a stored model, through the cache."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
-from engine import store
-from engine.card import CARD, Card
 from engine.device import choose_device
 from engine.errors import FewsightError
-from engine.evaluation.scoring import validate
-from engine.learners.base import Learner
+from engine.evaluation.evaluate import validate
+from engine.learners.base import MetaLearner
+from engine.models import store
+from engine.models.card import CARD, Card
 from engine.paths import SHIPPED
+from engine.progress import Progress, silent
 from engine.recipes.schema import Recipe
 from engine.training.checkpoint import checkpoint_path, claimed
-from engine.training.loop import Progress, Trainer
+from engine.training.loop import Monitor, Trainer
 from engine.training.ranks import by_leader
 
 
@@ -40,7 +41,8 @@ def train(
     force: bool = False,
     rebuild: bool = False,
     device: torch.device | None = None,
-    report: Callable[[Progress], None] = lambda progress: None,
+    progress: Progress = silent,
+    monitor: Monitor | None = None,
 ) -> Trained:
     """Train a recipe, or resume it, unless a stored model already has its key.
 
@@ -85,7 +87,9 @@ def train(
     with ExitStack() as held:
         if cached := by_leader(look_up):
             return Trained(cached, cached=True)
-        trainer = Trainer(recipe, _warm_started(recipe), device, path, report)
+        trainer = Trainer(
+            recipe, _warm_started(recipe), device, path, progress=progress, monitor=monitor
+        )
         trainer.run()
         by_leader(finish)
     return Trained(folder, cached=False)
@@ -102,7 +106,7 @@ def _stored(key: str, first: Path) -> Iterator[tuple[Path, Card, store.State]]:
                     yield folder, card, state
 
 
-def _warm_started(recipe: Recipe) -> Learner:
+def _warm_started(recipe: Recipe) -> MetaLearner:
     learner = recipe.build()
     if start := recipe.start_from:
         learner.warm_start(by_leader(lambda: store.read(store.locate(start))[1]))

@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 from torch.func import functional_call
 
-from engine.learners.base import Learner
+from engine.learners.base import MetaLearner
 from engine.recipes.schema import Train
-from engine.tasks.episode import each
+from engine.tasks.episode import tree_map
 from engine.training.batches import Batch
 from engine.training.muon import muon_steps
 
@@ -30,7 +30,7 @@ class Optimiser(NamedTuple):
     weights: Tensor
     momentum: Tensor
     variance: Tensor
-    clock: Tensor  # steps taken
+    step: Tensor  # steps taken
     loss: Tensor  # a running mean, for progress reports
     skipped: Tensor  # batches whose gradient was not finite
 
@@ -39,11 +39,11 @@ class Gradient(NamedTuple):
     """Some tasks' part of the meta-batch's mean loss, and of its gradient."""
 
     loss: Tensor
-    slope: Tensor
+    grad: Tensor
 
 
 class MetaStep:
-    def __init__(self, learner: Learner, stage: Train) -> None:
+    def __init__(self, learner: MetaLearner, stage: Train) -> None:
         self.learner, self.stage = learner, stage
         self.trained = {name: p for name, p in learner.named_parameters() if p.requires_grad}
         self.decays = torch.cat(
@@ -78,8 +78,8 @@ class MetaStep:
     def start(self) -> Optimiser:
         weights = torch.cat([p.detach().flatten() for p in self.trained.values()])
         momentum, variance = torch.zeros_like(weights), torch.zeros_like(weights)
-        clock, loss, skipped = (weights.new_zeros(()) for _ in range(3))
-        return Optimiser(weights, momentum, variance, clock, loss, skipped)
+        step, loss, skipped = (weights.new_zeros(()) for _ in range(3))
+        return Optimiser(weights, momentum, variance, step, loss, skipped)
 
     def unpack(self, weights: Tensor) -> dict[str, Tensor]:
         pieces = weights.split([p.numel() for p in self.trained.values()])
@@ -95,12 +95,12 @@ class MetaStep:
         tasks, size = len(batch[1]), self.stage.chunk if weights.is_cpu else None
         if size is None or size >= tasks:
             return self._chunk_gradient(weights, batch)
-        loss, slope = weights.new_zeros(()), torch.zeros_like(weights)
+        loss, grad = weights.new_zeros(()), torch.zeros_like(weights)
         for first in range(0, tasks, size):
-            chunk = each(itemgetter(slice(first, first + size)), batch)
-            more_loss, more_slope = self._chunk_gradient(weights, chunk)
-            loss, slope = loss + more_loss, slope + more_slope
-        return Gradient(loss, slope)
+            chunk = tree_map(itemgetter(slice(first, first + size)), batch)
+            more_loss, more_grad = self._chunk_gradient(weights, chunk)
+            loss, grad = loss + more_loss, grad + more_grad
+        return Gradient(loss, grad)
 
     def _chunk_gradient(self, weights: Tensor, batch: Batch) -> Gradient:
         views = self.unpack(weights.detach())
@@ -111,8 +111,8 @@ class MetaStep:
             with self._precision(weights.device):
                 loss = functional_call(self.learner, leaves, batch, tie_weights=False)
             loss = loss.sum() / self.stage.tasks
-            slopes = torch.autograd.grad(loss, list(leaves.values()), materialize_grads=True)
-        return Gradient(loss.detach(), torch.cat([slope.flatten() for slope in slopes]))
+            grads = torch.autograd.grad(loss, list(leaves.values()), materialize_grads=True)
+        return Gradient(loss.detach(), torch.cat([grad.flatten() for grad in grads]))
 
     def _precision(self, device: torch.device) -> AbstractContextManager[object]:
         if self.stage.precision == "float32":
@@ -120,40 +120,40 @@ class MetaStep:
         # Without its cache, autocast can be captured in a CUDA graph.
         return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
 
-    def update(self, state: Optimiser, loss: Tensor, slope: Tensor) -> Optimiser:
-        norm = slope.norm()
+    def update(self, state: Optimiser, loss: Tensor, grad: Tensor) -> Optimiser:
+        norm = grad.norm()
         usable = norm.isfinite()  # one diverged task must not end a long run
         if self.stage.clip is not None:
-            slope = slope * (self.stage.clip / (norm + 1e-6)).clamp_max(1)
-        slope = torch.where(usable, slope, 0)
-        clock = state.clock + 1
-        momentum = state.momentum.lerp(slope, 1 - BETAS[0])
-        variance = state.variance.lerp(slope.square(), 1 - BETAS[1])
-        first, second = (-torch.expm1(clock * math.log(beta)) for beta in BETAS)
-        step = momentum / first / ((variance / second).sqrt() + EPSILON)
+            grad = grad * (self.stage.clip / (norm + 1e-6)).clamp_max(1)
+        grad = torch.where(usable, grad, 0)
+        step = state.step + 1
+        momentum = state.momentum.lerp(grad, 1 - BETAS[0])
+        variance = state.variance.lerp(grad.square(), 1 - BETAS[1])
+        first, second = (-torch.expm1(step * math.log(beta)) for beta in BETAS)
+        update = momentum / first / ((variance / second).sqrt() + EPSILON)
         if self.by_muon:
-            step = self._with_muon(step, slope.lerp(momentum, BETAS[0]))
+            update = self._with_muon(update, grad.lerp(momentum, BETAS[0]))
         if self.stage.log_learning_rate:
-            step = step * self.boosts
+            update = update * self.boosts
         if self.stage.weight_decay:
-            step = step + self.decays * state.weights
-        recent = state.loss + (loss - state.loss) / clock.clamp_max(50)
-        weights = state.weights - self._learning_rate(clock) * step
+            update = update + self.decays * state.weights
+        recent = state.loss + (loss - state.loss) / step.clamp_max(50)
+        weights = state.weights - self._learning_rate(step) * update
         # An inner loop that overflows gives no gradient that could lead it back.
         weights = weights - self.retreats * ~usable
         recent = recent.where(usable, state.loss)
-        return Optimiser(weights, momentum, variance, clock, recent, state.skipped + ~usable)
+        return Optimiser(weights, momentum, variance, step, recent, state.skipped + ~usable)
 
-    def _with_muon(self, step: Tensor, direction: Tensor) -> Tensor:
-        """Adam's `step`, except that Muon's weights move along their orthogonalised `direction`."""
+    def _with_muon(self, update: Tensor, direction: Tensor) -> Tensor:
+        """Return Adam's `update`, but with Muon's weights along the orthogonalised `direction`."""
         directions = self.unpack(direction)
-        pieces = self.unpack(step) | muon_steps({name: directions[name] for name in self.by_muon})
+        pieces = self.unpack(update) | muon_steps({name: directions[name] for name in self.by_muon})
         return torch.cat([piece.flatten() for piece in pieces.values()])
 
-    def _learning_rate(self, clock: Tensor) -> Tensor | float:
+    def _learning_rate(self, step: Tensor) -> Tensor | float:
         if self.stage.schedule == "constant":
             return self.stage.learning_rate
-        done = clock / (self.stage.iterations + 1)
+        done = step / (self.stage.iterations + 1)
         rise = (done / WARM_UP).clamp_max(1)
         return self.stage.learning_rate * rise * (1 + (math.pi * done).cos()) / 2
 

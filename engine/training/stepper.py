@@ -6,10 +6,10 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, distributed
 
-from engine.learners.base import Learner
+from engine.learners.base import MetaLearner
 from engine.recipes.schema import Train
 from engine.tasks.control.base import Environment
-from engine.tasks.episode import each
+from engine.tasks.episode import tree_map
 from engine.training.accelerate import Function, compiled, graphed
 from engine.training.batches import Batch, examples_in
 from engine.training.step import MetaStep, Optimiser
@@ -25,7 +25,7 @@ PAYBACK_ITERATIONS = 5000
 SMALL_STEP = 10_000_000
 
 
-def is_small(learner: Learner, stage: Train) -> bool:
+def is_small(learner: MetaLearner, stage: Train) -> bool:
     if isinstance(learner.family, Environment):
         return not learner.family.simulated
     weights = sum(p.numel() for p in learner.parameters() if p.requires_grad)
@@ -52,14 +52,14 @@ def build_stepper(step: MetaStep, mode: Mode, state: Optimiser, batch: Batch) ->
 
     # Trial runs move running statistics, which a resumed run must find as they were.
     buffers = list(step.learner.buffers())
-    saved = each(Tensor.clone, buffers)
+    saved = tree_map(Tensor.clone, buffers)
     stepper: Stepper
     if distributed.is_initialized():
         gradient = hasten(step.gradient, state.weights, batch)
 
         def stepper(state: Optimiser, batch: Batch) -> Optimiser:
-            loss, slope = gradient(state.weights, batch)
-            both = torch.cat([loss[None], slope])
+            loss, grad = gradient(state.weights, batch)
+            both = torch.cat([loss[None], grad])
             distributed.all_reduce(both)
             return step.update(state, both[0], both[1:])
     else:

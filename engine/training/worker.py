@@ -15,7 +15,7 @@ from engine.files import locked, write_atomically
 from engine.training.jobs import ALIVE, REQUEST, STATUS, STOP, Request, Status, ahead_of
 
 POLL_SECONDS = 0.25
-GRACE_SECONDS = 3.0  # for work that is asked to stop, to reach its next call of `advance`
+GRACE_SECONDS = 3.0  # for work that is asked to stop, to reach its next call of `progress`
 NICENESS = 10
 
 
@@ -34,7 +34,7 @@ class Worker:
                 time.sleep(POLL_SECONDS)
             self._record(state="running")
             request = Request.read(self.folder / REQUEST)
-            resolve_name(request.work)(self.folder, self.advance, **request.arguments)
+            resolve_name(request.work)(self.folder, self.progress, **request.arguments)
         except Stopped:
             self._end(state="stopped")
         except FewsightError as error:
@@ -45,7 +45,7 @@ class Worker:
             self._end(state="failed", reason=f"It met an unexpected error ({summary}).")
         self._end(state="finished", done=self.status.total)
 
-    def advance(self, done: int, total: int) -> None:
+    def progress(self, done: int, total: int, activity: str = "") -> None:
         now = time.monotonic()
         self.recent.append((now, done))
         then, before = self.recent[0]

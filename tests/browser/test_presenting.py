@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from dashboard.cli import app
+from dashboard.figures import methods
 from dashboard.stops import stops
 from engine.studies import STUDIES
 
@@ -30,6 +31,21 @@ def read(browser):
 
 def settled(page, component):
     page.wait_for_selector(f'.fs-{component}[data-state="settled"]', timeout=PATIENCE)
+
+
+def test_every_methods_formula_renders(page):
+    page.goto("/")
+    settled(page, "curves")
+    page.get_by_role("button", name="Methods").click()
+    guide = page.get_by_role("dialog")
+    for group, members in methods.grouped().items():
+        guide.get_by_text(methods.GROUPS[group].title, exact=True).click()
+        expect(guide.get_by_text(members[-1].idea).last).to_be_visible()
+        expect(guide.locator(".katex-display")).to_have_count(len(members))
+        # KaTeX paints a command that it does not know in red, and carries on.
+        expect(
+            guide.locator('.katex-error, .katex [style*="204, 0, 0"], .katex [style*="cc0000"]')
+        ).to_have_count(0)
 
 
 def test_the_arrow_keys_walk_the_whole_tour(page):

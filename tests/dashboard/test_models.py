@@ -4,7 +4,7 @@ import sys
 from types import SimpleNamespace
 
 from dashboard import models
-from engine import store
+from engine.models import store
 
 
 def test_serving_models_leaves_numpy_no_spare_threads():

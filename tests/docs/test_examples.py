@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 
 from dashboard.cli import app
 from engine import data
-from engine.fitting import folds, plan, trial
+from engine.fitting import comparison, folds, plan
 from engine.training import jobs, run
 from tests.docs.manual import PAGES, arguments, blocks, commands, text
-from tests.engine.training.workbench import tiny
+from tests.engine.training.helpers import tiny
 
 # These take minutes or need a download. Their options are checked here, and their work, at a
 # small size, by their own tests.
@@ -52,7 +52,7 @@ def _readers_folder(home, monkeypatch):
     monkeypatch.setattr(run, "train", briefly)
     monkeypatch.setattr(folds, "ENOUGH_HELD_OUT", 1)
     monkeypatch.setattr(plan, "ITERATIONS", dict.fromkeys(plan.ITERATIONS, 1))
-    monkeypatch.setattr(trial, "FEWEST_EPISODES", 1)
+    monkeypatch.setattr(comparison, "FEWEST_EPISODES", 1)
     monkeypatch.setattr(
         data, "open_split", lambda name, split: data.invented_alphabets(alphabets=1)
     )

@@ -10,7 +10,7 @@ from engine.learners import LEARNERS
 from engine.recipes import SHIPPED_RECIPES, recipe_for
 from engine.recipes.schema import Train
 from engine.tasks import FAMILIES
-from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.episode import Episodes, Examples, tree_map
 from engine.tasks.family import stream
 from engine.training.step import MetaStep
 
@@ -105,7 +105,7 @@ def test_padding_changes_nothing(learner, support, query, expected):
 def test_the_order_of_the_support_set_does_not_matter(learner, support, query, expected):
     if learner.about.example_order_matters:
         pytest.skip("a sequential learner")
-    assert_same(answer(learner, each(lambda t: t[:, [2, 0, 3, 1]], support), query), expected)
+    assert_same(answer(learner, tree_map(lambda t: t[:, [2, 0, 3, 1]], support), query), expected)
 
 
 def test_a_query_alone_equals_the_query_in_a_batch(learner, support, query, expected):
@@ -113,7 +113,7 @@ def test_a_query_alone_equals_the_query_in_a_batch(learner, support, query, expe
 
 
 def test_a_task_alone_equals_the_task_in_a_batch(learner, support, query, expected):
-    assert_same(answer(learner, each(lambda t: t[1:], support), query[1:]), expected[1:])
+    assert_same(answer(learner, tree_map(lambda t: t[1:], support), query[1:]), expected[1:])
 
 
 def test_the_last_predictor_of_the_sequence_is_the_answer(learner, support, query, expected):
@@ -159,5 +159,5 @@ def test_a_meta_step_stays_on_its_device_and_reads_nothing_back(learner, support
     episodes = Episodes(support, examples(learner, 3, "query"), ids)
     draws = torch.zeros(TASKS, learner.training_draws, learner.draw_size).double()
     step = MetaStep(copy.deepcopy(learner).to("meta").train(), Train(tasks=TASKS))
-    state = step(step.start(), each(lambda tensor: tensor.to("meta"), (episodes, draws)))
+    state = step(step.start(), tree_map(lambda tensor: tensor.to("meta"), (episodes, draws)))
     assert all(tensor.is_meta for tensor in state)

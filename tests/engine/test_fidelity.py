@@ -5,14 +5,14 @@ import torch
 
 import engine
 from dashboard.scene import OPENING
-from engine.card import CARD, Card
 from engine.evaluation.benchmarks import Benchmark
+from engine.evaluation.evaluate import chunks_for
 from engine.evaluation.latent import LatentView
-from engine.evaluation.results import current_result
-from engine.evaluation.scoring import chunks_for
+from engine.leaderboard.results import current_result
+from engine.models.card import CARD, Card
 from engine.paths import SHIPPED
 from engine.recipes import SHIPPED_RECIPES, processes
-from engine.tasks.episode import Examples, Shape
+from engine.tasks.episode import EpisodeSpec, Examples
 from engine.tasks.family import stream
 
 RECIPES = {n: r for n, r in SHIPPED_RECIPES.items() if r.tasks().kind in ("curve", "plane")}
@@ -29,7 +29,7 @@ def measured(name, benchmark, metric):
 
 
 def tasks_of(learner, shots, tasks):
-    shape = Shape.fixed(shots, 30, ways=2 if learner.family.name == "circles" else 5)
+    shape = EpisodeSpec.fixed(shots, 30, ways=2 if learner.family.name == "circles" else 5)
     return Benchmark(learner.family, f"{shots}-shot", shape).batch(0, tasks)
 
 

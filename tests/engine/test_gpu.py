@@ -5,13 +5,14 @@ import copy
 import pytest
 import torch
 
-from engine import FewsightError, load, store
+from engine import FewsightError, load
 from engine.evaluation.benchmarks import benchmarks
+from engine.evaluation.evaluate import evaluate
 from engine.evaluation.metrics import headline
-from engine.evaluation.scoring import score
+from engine.models import store
 from engine.recipes import SHIPPED_RECIPES, recipe_for
 from engine.recipes.schema import Train
-from engine.tasks.episode import each
+from engine.tasks.episode import tree_map
 from engine.training.batches import Batches
 from engine.training.run import train
 from engine.training.step import MetaStep
@@ -59,7 +60,7 @@ def test_a_cuda_graph_gives_the_cpus_meta_gradient_without_waiting_for_the_gpu(n
         state = stepper(on_gpu.start(), batch)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    expected = on_cpu(on_cpu.start(), each(torch.Tensor.cpu, batch)).momentum
+    expected = on_cpu(on_cpu.start(), tree_map(torch.Tensor.cpu, batch)).momentum
     assert (state.momentum.cpu() - expected).norm() < 0.02 * expected.norm()
 
 
@@ -70,7 +71,11 @@ def test_a_model_scores_the_same_on_both_devices(name):
         model = load(name, device=device.type)
         need_data(model.family)
         episodes = benchmarks(model.family)[0].episodes(20, "validation")
-        scores.append(score(model.learner, episodes, device)[headline(model.family)].median())
+        scores.append(
+            evaluate(model.learner, episodes, device=device)
+            .by_metric[headline(model.family)]
+            .median()
+        )
     assert float(scores[1]) == pytest.approx(float(scores[0]), rel=0.02)
 
 

@@ -4,11 +4,12 @@ import pytest
 import torch
 
 from engine import FewsightError, load
-from engine.card import CARD, Card
 from engine.evaluation.benchmarks import benchmarks_for
-from engine.evaluation.ranking import difference, entries
-from engine.evaluation.results import Result, result_path, unpack
-from engine.evaluation.scoring import score, validate
+from engine.evaluation.evaluate import evaluate, validate
+from engine.leaderboard.ranking import difference, entries
+from engine.leaderboard.results import Result, unpack
+from engine.models.card import CARD, Card
+from engine.models.store import result_path
 from engine.paths import SHIPPED
 from engine.recipes import SHIPPED_RECIPES
 from engine.tasks.control import bodies
@@ -57,7 +58,9 @@ def test_an_image_model_repeats_the_first_episodes_of_its_result(name):
             pytest.skip("this copy of the data set holds other images")
     except FewsightError as error:
         pytest.skip(str(error))
-    measured = score(model.learner, benchmark.episodes(4), model.device)["accuracy"]
+    measured = evaluate(model.learner, benchmark.episodes(4), device=model.device).by_metric[
+        "accuracy"
+    ]
     # One query at a near tie may fall either way on another processor.
     assert measured.tolist() == pytest.approx(unpack(row.episodes["accuracy"])[:4], abs=0.041)
 
@@ -71,7 +74,9 @@ def test_an_agent_repeats_the_first_episodes_of_its_result(name):
         pytest.skip("the mujoco extra is absent")
     tasks = 2 if family.simulated else family.at_once
     episodes = benchmarks_for(family)[0].batch(0, tasks)
-    measured = score(model.learner, [episodes], model.device, 1)["return"].numpy()
+    measured = (
+        evaluate(model.learner, [episodes], 1, device=model.device).by_metric["return"].numpy()
+    )
     if not row.by_step:
         stored = unpack(row.episodes["return"])[:tasks].mean()
     else:

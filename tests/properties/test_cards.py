@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
-from engine import FewsightError, store
+from engine import FewsightError
+from engine.models import store
 
 RELEASED = Path(__file__).parents[1] / "released/1"
 GONE = object()

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from pkgutil import resolve_name
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -11,11 +12,13 @@ import torch
 
 import engine
 from dashboard.scene import Scene
-from engine import data, store
-from engine.card import Card
-from engine.evaluation.results import current_result, unpack
+from engine import data
+from engine.leaderboard import rerun
+from engine.leaderboard.results import current_result, unpack
+from engine.models import store
+from engine.models.card import Card
 from engine.recipes.schema import Recipe
-from engine.training import runs
+from engine.training import jobs, monitor, training_jobs
 from engine.training.run import train
 
 RELEASED = Path(__file__).parent / "1"
@@ -112,17 +115,28 @@ def test_a_link_gives_the_same_scene_and_points(link):
 
 def test_a_checkpoint_resumes_and_ends_where_an_unbroken_run_does(home):
     recipe, seen = Recipe.model_validate_json((home / "unfinished.json").read_bytes()), []
-    resumed = store.read(train(recipe, report=lambda now: seen.append(now.done)).folder)[1]
+    resumed = store.read(train(recipe, monitor=lambda now: seen.append(now.done)).folder)[1]
     assert min(seen) > 4
     unbroken = store.read(train(recipe, force=True).folder)[1]
     torch.testing.assert_close(resumed, unbroken, rtol=1e-3, atol=1e-4)
 
 
 def test_a_job_is_listed_with_its_history_and_its_model():
-    (run,) = runs.listed()
+    (run,) = training_jobs.listed()
     assert run.name == "sinusoid/maml@old" and run.stored
     for opened, file in [(run.job.status, "status"), (run.history, "history")]:
         assert_whole(opened, run.job.folder / f"{file}.json")
+
+
+@pytest.mark.parametrize(
+    ("stored", "work"),
+    [
+        ("engine.training.watched:train_watched", monitor.train_monitored),
+        ("engine.evaluation.rerun:work", rerun.work),
+    ],
+)
+def test_a_job_finds_work_that_has_moved(stored, work):
+    assert resolve_name(jobs.Request(work=stored, arguments={}, created=0).work) is work
 
 
 def test_a_data_index_opens():

@@ -11,7 +11,7 @@ from PIL import Image
 
 from dashboard.figures.series import Series
 from dashboard.figures.style import NEUTRAL, Figure, axis, layout
-from engine.model import Model
+from engine.models.model import Model
 from engine.wording import counted, listing
 
 Item = TypeVar("Item")

@@ -11,12 +11,12 @@ from dashboard.figures.series import Series
 from dashboard.figures.style import AXIS, NEUTRAL, Figure, Trace, axis, layout, packed
 from engine.evaluation.classifying import Task, accuracy, choices, follow
 from engine.evaluation.projection import project
-from engine.model import Model
+from engine.models.model import Model
 from engine.wording import counted
 
 
 @dataclass(frozen=True)
-class Run:
+class Answers:
     """One learner on one episode. Each list has an entry for each of its steps."""
 
     answers: list[list[tuple[int, str]]]  # each query's class, and how sure the learner is
@@ -24,12 +24,12 @@ class Run:
     places: np.ndarray | None  # [steps, support and queries, 2]
 
 
-def run(model: Model, task: Task, steps: int) -> Run:
+def run(model: Model, task: Task, steps: int) -> Answers:
     images, shown = np.concatenate([task.support.x, task.query.x]), len(task.support.x)
     predictions = list(follow(model, task.taught, images, steps))
     classes, chances = predictions[0].classes, [p.probabilities[shown:] for p in predictions]
     embeddings = [p.embeddings for p in predictions if p.embeddings is not None]
-    return Run(
+    return Answers(
         answers=[
             list(zip(choices(p, classes).tolist(), map(common.percent, p.max(1)), strict=True))
             for p in chances
@@ -39,7 +39,7 @@ def run(model: Model, task: Task, steps: int) -> Run:
     )
 
 
-def picture(task: Task, runs: dict[Series, Run], steps: int) -> dict[str, Any]:
+def picture(task: Task, runs: dict[Series, Answers], steps: int) -> dict[str, Any]:
     ways = len(task.names)
     support, query = (x.reshape(ways, -1, *x.shape[1:]) for x in (task.support.x, task.query.x))
     accuracies = {series: common.held(run.accuracies, steps + 1) for series, run in runs.items()}

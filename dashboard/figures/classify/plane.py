@@ -10,10 +10,10 @@ from dashboard.figures import captions
 from dashboard.figures.classify import common
 from dashboard.figures.series import Series
 from dashboard.figures.style import packed
-from engine.encoding.labels import ClassPrediction
 from engine.evaluation.classifying import Labelled, accuracy, can_learn, follow
 from engine.evaluation.regions import SIDE, boundaries, grid, regions
-from engine.model import Model
+from engine.models.encoding.labels import ClassPrediction
+from engine.models.model import Model
 from engine.tasks.plane import PlaneFamily
 from engine.wording import counted, listing
 

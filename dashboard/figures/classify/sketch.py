@@ -8,7 +8,7 @@ import numpy as np
 from dashboard.figures.classify import common
 from dashboard.figures.series import Series
 from engine.evaluation.classifying import UNDECIDED, choices
-from engine.model import Adapted
+from engine.models.model import Adapted
 from engine.wording import listing
 
 MOST_SYMBOLS = 10

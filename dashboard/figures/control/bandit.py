@@ -6,6 +6,7 @@ import numpy as np
 
 from dashboard.figures.control.common import MARGIN, Practices, median_of
 from dashboard.figures.style import NEUTRAL, Figure, axis, layout, packed, translucent
+from engine.evaluation.statistics import margin
 from engine.tasks.control.bandit import Bandit
 from engine.wording import listing
 
@@ -30,17 +31,13 @@ def picture(family: Bandit, practices: Practices, steps: int) -> dict[str, Any]:
     }
 
 
-def _margin(values: np.ndarray) -> np.ndarray:
-    return 1.96 * values.std(0, ddof=1) / np.sqrt(len(values))
-
-
 def _headline(family: Bandit, totals: dict[str, np.ndarray]) -> str:
     ranked = sorted(totals, key=lambda title: totals[title].mean())
     least, most = (float(totals[title].mean()) for title in (ranked[0], ranked[-1]))
     if not most:
         return "No pull costs anything here: every learner's regret is 0."
     gaps = {title: totals[title] - totals[ranked[0]] for title in ranked}
-    tied = [title for title, gap in gaps.items() if gap.mean() <= _margin(gap)]
+    tied = [title for title, gap in gaps.items() if gap.mean() <= margin(gap)]
     opening = f"Over {family.horizon} pulls on these odds, {listing(tied)}"
     if len(ranked) == 1:
         return f"{opening} gives up {least:.1f} wins."
@@ -53,8 +50,8 @@ def _regret_figure(family: Bandit, regrets: dict[Any, np.ndarray]) -> Figure:
     pulls, bands, lines = np.arange(family.horizon + 1), [], []
     top = 0.2 * family.horizon**0.9  # room for most odds, so that the axis seldom moves
     for series, regret in regrets.items():
-        mean, margin = (np.r_[0, part] for part in (regret.mean(0), _margin(regret)))
-        edge = np.r_[mean + margin, (mean - margin)[::-1]]
+        mean, half = (np.r_[0, part] for part in (regret.mean(0), margin(regret)))
+        edge = np.r_[mean + half, (mean - half)[::-1]]
         fill = {"fill": "toself", "fillcolor": translucent(series.colour, 0.14), "mode": "none"}
         bands.append({"x": packed(np.r_[pulls, pulls[::-1]]), "y": packed(edge), **fill})
         line = {"mode": "lines", "line": series.line(), "meta": {"series": [series.title]}}

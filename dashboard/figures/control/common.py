@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard.figures.series import Series
 from dashboard.figures.style import Figure, axis, layout
-from engine.practice import Practice
+from engine.models.practice import Practice
 from engine.wording import counted
 
 Practices = Mapping[Series, Practice]

@@ -7,7 +7,7 @@ import numpy as np
 from dashboard.figures.control import common
 from dashboard.figures.control.common import Practices
 from dashboard.figures.style import packed
-from engine.practice import Practice
+from engine.models.practice import Practice
 from engine.tasks.control.locomotion import Locomotion
 from engine.wording import counted, listing
 

@@ -6,18 +6,18 @@ from typing import Self
 
 from dashboard.figures.series import Series
 from dashboard.figures.tracks import TRACKS, tracks_of
-from engine.card import Card
-from engine.evaluation import timing
 from engine.evaluation.benchmarks import Benchmark, benchmarks, published_for
 from engine.evaluation.metrics import METRICS, headline
-from engine.evaluation.ranking import Entry, Standing, entries, standings
+from engine.leaderboard import timing
+from engine.leaderboard.ranking import Entry, Standing, entries, standings
+from engine.models.card import Card
 from engine.recipes.schema import Track
 from engine.tasks.family import Family
 from engine.wording import counted
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ResultsIndex:
     """All that has been measured on one family's tasks and, with images, on one track."""
 
     family: Family
@@ -51,7 +51,7 @@ class Shelf:
 
 @dataclass(frozen=True)
 class Board:
-    shelf: Shelf
+    results: ResultsIndex
     benchmark: Benchmark
     metric: str
     steps: int | None  # None: each learner's usual number
@@ -61,7 +61,7 @@ class Board:
     @property
     def title(self) -> str:
         steps = f", at most {counted(self.steps, 'step')}" if self.steps else ""
-        track = f", {TRACKS[self.shelf.track].title.lower()}" if self.shelf.track else ""
+        track = f", {TRACKS[self.results.track].title.lower()}" if self.results.track else ""
         return f"{self.benchmark.family.title}, {self.benchmark.name}{track}{steps}"
 
     @property

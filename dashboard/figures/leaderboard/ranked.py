@@ -10,7 +10,7 @@ from typing import Any, Self
 from dashboard.figures.leaderboard import words
 from dashboard.figures.leaderboard.board import Board, series_of
 from dashboard.figures.style import NEUTRAL, Figure, axis, layout, log_ticks, translucent
-from engine.evaluation.published import Published, published
+from engine.leaderboard.published import Published, published
 
 ROW, FRAME = 25, 50  # pixels
 FAR = 100  # an error this many times the worst sound one is drawn at the edge

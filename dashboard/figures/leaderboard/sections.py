@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 
 from dashboard.figures.leaderboard import ranked, tables, trends, words
 from dashboard.figures.leaderboard.board import Board
+from dashboard.figures.section import Section
 from dashboard.figures.style import Figure
-from dashboard.report import Section
 
 PUBLISHED = (
     "Quoted from papers, in order of date, and not ranked: their protocols differ from ours and "
@@ -48,9 +48,9 @@ def standings(board: Board, *, beside: bool = True) -> list[Section]:
 
 
 def about_published(board: Board) -> str:
-    if not board.shelf.track:
+    if not board.results.track:
         return PUBLISHED
-    warm = " They also start from a pretrained classifier." * (board.shelf.track == "pretrained")
+    warm = " They also start from a pretrained classifier." * (board.results.track == "pretrained")
     return f"{PUBLISHED} {ON_IMAGES}{warm}"
 
 

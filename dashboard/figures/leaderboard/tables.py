@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from dashboard.figures.leaderboard import ranked, words
 from dashboard.figures.leaderboard.board import Board
-from dashboard.report import Table
+from dashboard.figures.section import Table
 from engine.evaluation.metrics import METRICS
-from engine.evaluation.ranking import Standing
+from engine.leaderboard.ranking import Standing
 
 _LATEX = {
     "±": r"$\pm$",

@@ -10,7 +10,8 @@ from dashboard.figures.lines import LEGEND, Look, count_axis, line_traces, score
 from dashboard.figures.series import Series
 from dashboard.figures.style import AXIS, Figure, Trace, axis, layout, log_ticks
 from engine.evaluation.metrics import METRICS, headline
-from engine.studies.records import Estimate, Line
+from engine.evaluation.statistics import Estimate
+from engine.studies.records import Line, over_seeds
 
 USUAL = ("maml", "finetune", "np")
 
@@ -25,12 +26,12 @@ def usual(board: Board) -> list[str]:
 def by_shots(board: Board, shown: Collection[str]) -> Figure | None:
     """Over the benchmarks that differ from the board's in their shots alone."""
     lines: dict[Series, Line] = {}
-    for benchmark in board.shelf.benchmarks:
+    for benchmark in board.results.benchmarks:
         (shots, most), ways = benchmark.shape.shots, benchmark.shape.ways
         if shots == most and ways == board.benchmark.shape.ways and not benchmark.published:
-            for entry in board.shelf.entries.get(benchmark.key, []):
+            for entry in board.results.entries.get(benchmark.key, []):
                 if board.metric in entry.row.scores:
-                    score = Estimate.of([entry.score(board.metric, board.steps)])
+                    score = over_seeds([entry.score(board.metric, board.steps)])
                     lines.setdefault(Series.of(entry.card.name), {})[shots] = score
     if not any(len(line) > 1 for line in lines.values()):
         return None
@@ -46,7 +47,7 @@ def by_steps(board: Board, shown: Collection[str]) -> Figure | None:
     for standing in board.standings:
         entry = standing.entry
         steps = [*entry.row.by_step, entry.row.steps] if entry.row.by_step else [first, last]
-        line: Line = {step: Estimate.of([entry.score(metric, step)]) for step in steps}
+        line: Line = {step: over_seeds([entry.score(metric, step)]) for step in steps}
         lines[series_of(standing)] = line
     return _lines(lines, shown, "Gradient steps", METRICS[metric].title, log=False)
 
@@ -77,7 +78,7 @@ def by_time(board: Board, shown: Collection[str]) -> Figure | None:
     ticks = log_ticks(min(times) / 1.5, max(times) * 1.5)
     x = axis(f"Milliseconds for one episode, on {board.times.hardware}", type="log", **ticks)
     x["range"] = [math.log10(min(times) / 1.8), math.log10(max(times) * 1.2)]
-    y = score_axis(board.measure, [Estimate.of([standing.score]) for standing, _ in timed])
+    y = score_axis(board.measure, [over_seeds([standing.score]) for standing, _ in timed])
     return _chart(traces, x, y)
 
 

@@ -4,10 +4,10 @@ import math
 
 from dashboard.figures import tracks
 from dashboard.figures.leaderboard.board import Board, series_of
-from engine.card import Card
 from engine.evaluation.benchmarks import BLOCK
 from engine.evaluation.metrics import METRICS
-from engine.evaluation.ranking import Standing
+from engine.leaderboard.ranking import Standing
+from engine.models.card import Card
 from engine.wording import listing
 
 RIVAL = "finetune"  # what one would do without meta-learning
@@ -81,7 +81,7 @@ def method(board: Board) -> str:
     kind = board.benchmark.family.kind
     images, fair = kind == "image", ", and no query sees another" * (kind != "control")
     return (
-        f"{tracks.sentence(board.shelf.track)} "
+        f"{tracks.sentence(board.results.track)} "
         f"Every model meets the same {most:,} seeded test episodes"
         f"{' of classes that training never saw' * images}{fair}. Intervals "
         "are 95% ones over episodes; they leave out the luck of training, as each model was "
@@ -123,7 +123,7 @@ def provenance(standing: Standing) -> str:
 
 def training(board: Board, card: Card) -> str:
     """Give its own time, and that of the models whose weights it started from."""
-    cards, before = {other.name: other for other in board.shelf.cards}, 0.0
+    cards, before = {other.name: other for other in board.results.cards}, 0.0
     start = cards.pop(card.recipe.start_from or "", None)
     while start:
         before += start.cost

@@ -7,10 +7,11 @@ import numpy as np
 from dashboard.figures.series import Series
 from dashboard.figures.style import NEUTRAL, Figure, axis, layout, packed, translucent
 from dashboard.figures.your_data.axes import InputAxis, label
+from engine.evaluation.statistics import Estimate
 from engine.fitting.collection import Collection
 from engine.fitting.images import Comparison
 from engine.fitting.plan import METHODS, PLAIN
-from engine.fitting.verdict import Estimate, Verdict, figure
+from engine.fitting.verdict import Verdict, figure
 
 SHOWN_TASKS, SHOWN_ROWS = 80, 400
 # Margins that fit themselves are drawn a moment later, by when the chart may be gone.
@@ -121,7 +122,7 @@ def labels_figure(verdict: Verdict) -> Figure:
     shown = dict.fromkeys([meta if verdict.method in PLAIN else verdict.method, verdict.rival])
     data = [
         {
-            "x": list(verdict.ladder),
+            "x": list(verdict.shot_counts),
             "y": packed(verdict.standings[name].by_shots),
             "mode": "lines+markers",
             "line": Series.of(name).line(),
@@ -136,7 +137,7 @@ def labels_figure(verdict: Verdict) -> Figure:
             margin=MARGIN | {"t": 30},
             showlegend=True,
             legend=LEGEND,
-            xaxis=axis("Labelled rows of the new task", tickvals=list(verdict.ladder)),
+            xaxis=axis("Labelled rows of the new task", tickvals=list(verdict.shot_counts)),
             yaxis=axis("Error (RMSE)", rangemode="tozero"),
         ),
     }

@@ -19,10 +19,10 @@ from dashboard.views.classify import controls, getting_data, opened, reuse
 from dashboard.views.classify.controls import kept
 from engine import data
 from engine.evaluation.classifying import Task, can_learn, image_task
-from engine.model import Model
+from engine.models.model import Model
 from engine.tasks import FAMILIES
 from engine.tasks.classes import MOST_WAYS
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.images import OMNIGLOT, ImageFamily
 
 KEY = "classify-episode"
@@ -109,12 +109,12 @@ def _inside(task: Task, chosen: Models, steps: int) -> None:
         )
 
 
-def _choose_shape() -> Shape:
+def _choose_shape() -> EpisodeSpec:
     help = "How many classes to tell apart."
     ways = st.slider("Ways", 2, MOST_WAYS, 5, help=help, **kept("episodes-ways"))
     help = "How many examples of each class the learners see."
     shots = st.slider("Shots", 1, MOST_SHOTS, 1, help=help, **kept("episodes-shots"))
-    return Shape.fixed(shots, QUERIES, ways)
+    return EpisodeSpec.fixed(shots, QUERIES, ways)
 
 
 def _source(family: ImageFamily, synthetic: bool) -> str:
@@ -123,7 +123,7 @@ def _source(family: ImageFamily, synthetic: bool) -> str:
 
 
 def _picture(task: Task, key: str, chosen: Models, steps: int) -> dict[str, Any]:
-    runs: dict[Series, figures.Run] = {}
+    runs: dict[Series, figures.Answers] = {}
     for series, model in chosen.items():
         # Each spinner is also a moment at which a newer request can end this run.
         with st.spinner(f"Adapting {plain(series.title)}…"):
@@ -142,7 +142,7 @@ def _work(model: Model, task: Task, steps: int) -> int:
 @st.cache_resource(max_entries=512, show_spinner=False)
 def _run(
     key: str, digest: str, steps: int, _model: Model, _task: Task, _queued: bool
-) -> figures.Run:
+) -> figures.Answers:
     """One learner at a time, so adding a learner does not make the others adapt again."""
     costly = _work(_model, _task, steps) > COSTLY_WORK
     return workers.run(figures.run, _model, _task, steps, costly=costly, queued=_queued)

@@ -41,7 +41,11 @@ def _fetch(work: Callable[..., None]) -> None:
     bar = st.progress(0.0)
     try:
         access.require()
-        work(progress=lambda activity, done: bar.progress(min(done, 1.0), plain(activity)))
+        work(
+            progress=lambda done, total, activity: bar.progress(
+                min(done / total, 1.0), plain(activity)
+            )
+        )
     except FewsightError as error:
         bar.error(plain(str(error)), icon=":material/error:")
     else:

@@ -20,7 +20,7 @@ from engine.errors import FewsightError
 from engine.evaluation.classifying import Labelled, plane_task
 from engine.settings import Settings
 from engine.tasks import FAMILIES
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.plane import PlaneFamily
 
 KEY = "classify-plane"
@@ -69,7 +69,7 @@ class Board(Settings):
     def scene(self) -> figures.Scene:
         family = PLANE_FAMILIES[self.family]
         tests = TEST_POINTS if family.labels else TEST_POINTS // self.ways
-        shape = Shape.fixed(self.shots, tests, self.ways)
+        shape = EpisodeSpec.fixed(self.shots, tests, self.ways)
         task = self.episode.task() if self.episode else plane_task(family, shape, self.seed)
         sampled = task.support._replace(x=task.support.x.clip(*family.x_range))
         rows = np.reshape(figures.as_rows(sampled) if self.points is None else self.points, (-1, 3))

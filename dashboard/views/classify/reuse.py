@@ -9,7 +9,7 @@ from dashboard.sidebar import Models
 from dashboard.text import plain
 from engine.evaluation.classifying import Task
 from engine.evaluation.reuse import Reuse, adapts_weights, feature_reuse
-from engine.model import Model
+from engine.models.model import Model
 
 QUESTION = "Does adapting change the features, or only the head?"
 

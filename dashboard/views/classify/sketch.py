@@ -21,7 +21,7 @@ from engine.data.alphabets import invent_alphabet, write_by_hand
 from engine.data.sketches import centred
 from engine.errors import FewsightError
 from engine.evaluation.classifying import can_learn
-from engine.model import Adapted, Model
+from engine.models.model import Adapted, Model
 from engine.settings import Settings
 
 KEY = "classify-sketch"

@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard import models, sidebar
 from dashboard.components.figure import show_section
 from dashboard.figures.leaderboard import sections
-from dashboard.figures.leaderboard.board import Shelf, series_of
+from dashboard.figures.leaderboard.board import ResultsIndex, series_of
 from dashboard.linked import follow
 from dashboard.switcher import choose_view
 from dashboard.text import headline, plain
@@ -84,8 +84,8 @@ def _measured(family: Environment) -> None:
     headline("Watching a body run needs MuJoCo. These are the returns that were measured with it.")
     st.markdown(bodies.ADVICE)
     st.code(bodies.INSTALL, "text")
-    shelf = Shelf.of(family, models.cards())
-    board = shelf.board(shelf.benchmarks[0])
+    results = ResultsIndex.of(family, models.cards())
+    board = results.board(results.benchmarks[0])
     section = sections.trend(board, "By steps", [series_of(s).name for s in board.standings])
     if section.figure:
         show_section(section, key="control-measured")

@@ -17,11 +17,11 @@ from dashboard.scene import MAX_POINTS, MAX_SHOTS
 from dashboard.tags import colour_tags
 from dashboard.views.curves.controls import bound
 from dashboard.views.curves.state import OWN
-from engine.encoding.values import answer_table
 from engine.errors import FewsightError
 from engine.fitting.explore import Slice
 from engine.fitting.fit import Fit
 from engine.fitting.plan import METHODS
+from engine.models.encoding.values import answer_table
 from engine.tables import as_csv
 from engine.tables.cells import DAY, EPOCH
 

@@ -8,7 +8,7 @@ from dashboard.figures.rivals import SIMPLE, Upset, upset
 from dashboard.scene import MAX_LEARNERS, Scene
 from dashboard.text import plain
 from dashboard.views.curves import state
-from engine.card import Card
+from engine.models.card import Card
 
 
 def show(scene: Scene, chosen: Models) -> None:

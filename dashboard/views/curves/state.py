@@ -10,7 +10,7 @@ from dashboard import models
 from dashboard.figures.series import Series
 from dashboard.scene import OPENING, Scene
 from engine.errors import FewsightError
-from engine.model import Model
+from engine.models.model import Model
 
 UNDO_DEPTH = 100
 OWN = "own-scene"  # in the session while the page shows the visitor's own table

@@ -24,7 +24,7 @@ from dashboard.views.curves.controls import bound
 from engine.evaluation.active import ErrorCurves, error_curves
 from engine.evaluation.latent import LatentView
 from engine.evaluation.reliability import Reliability, reliability
-from engine.model import Model
+from engine.models.model import Model
 
 RELIABILITY_TASKS = 200
 POSITIONS = np.linspace(-3, 3, 61)

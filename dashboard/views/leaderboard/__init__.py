@@ -38,7 +38,7 @@ def _standings(board: Board, beside: bool) -> None:
         with column, st.container(gap="xxsmall"):
             st.caption(labels[index], help=helps[index])
             show_section(found[index], key=f"leaderboard-standings-{index}")
-            note = f"{tracks.sentence(board.shelf.track)} {words.shortfall(board)}".strip()
+            note = f"{tracks.sentence(board.results.track)} {words.shortfall(board)}".strip()
             if note and not index:
                 st.caption(note)
 

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard import models
 from dashboard.figures import tracks
 from dashboard.figures.leaderboard import ranked, tables
-from dashboard.figures.leaderboard.board import Board, Shelf
+from dashboard.figures.leaderboard.board import Board, ResultsIndex
 from dashboard.linked import follow
 from engine.evaluation.benchmarks import Benchmark
 from engine.evaluation.metrics import METRICS, headline
@@ -34,12 +34,14 @@ def choose() -> tuple[Board, bool]:
         **follow("leaderboard", "family", list(FAMILIES)),
     )
     st.caption(FAMILIES[name].description)
-    shelf = Shelf.of(FAMILIES[name], models.cards())
-    if track := _pick("Track", shelf.tracks or [None], _track_title, tracks.HELP):
-        shelf = Shelf.of(shelf.family, models.cards(), track)
-    benchmark = _benchmark(shelf)
-    rows = [entry.row for entry in shelf.entries.get(benchmark.key, [])]
-    metrics = list(dict.fromkeys([headline(shelf.family), *(m for r in rows for m in r.episodes)]))
+    results = ResultsIndex.of(FAMILIES[name], models.cards())
+    if track := _pick("Track", results.tracks or [None], _track_title, tracks.HELP):
+        results = ResultsIndex.of(results.family, models.cards(), track)
+    benchmark = _benchmark(results)
+    rows = [entry.row for entry in results.entries.get(benchmark.key, [])]
+    metrics = list(
+        dict.fromkeys([headline(results.family), *(m for r in rows for m in r.episodes)])
+    )
     metric = _pick(
         "Rank by",
         metrics,
@@ -54,7 +56,7 @@ def choose() -> tuple[Board, bool]:
         "The most gradient steps that a learner may take. One pass counts as one.",
         first=0,
     )
-    board = shelf.board(benchmark, metric, steps or None)
+    board = results.board(benchmark, metric, steps or None)
     beside = not ranked.papers(board) or st.toggle("Published figures", True)
     if board.standings:
         _exports(board)
@@ -65,9 +67,9 @@ def _track_title(track: Track | None) -> str:
     return tracks.TRACKS[track].title if track else ""
 
 
-def _benchmark(shelf: Shelf) -> Benchmark:
+def _benchmark(results: ResultsIndex) -> Benchmark:
     """Ways and shots are separate choices wherever the names have both."""
-    offered = shelf.benchmarks
+    offered = results.benchmarks
     sizes = [one.name.partition("-way ")[0] for one in offered if "-way " in one.name]
     if sizes:
         ways = _pick("Ways", list(dict.fromkeys(sizes)), str, "How many classes to tell apart.")
@@ -99,7 +101,7 @@ def _pick(
 def _exports(board: Board) -> None:
     st.caption("Download this table")
     stem = f"fewsight-{board.benchmark.key.replace(',', '').replace(' ', '-')}"
-    stem += f"-{board.shelf.track}" if board.shelf.track else ""
+    stem += f"-{board.results.track}" if board.results.track else ""
     with st.container(horizontal=True, gap="xsmall"):
         for label, (write, suffix) in EXPORTS.items():
             st.download_button(

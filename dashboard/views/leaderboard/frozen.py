@@ -6,7 +6,7 @@ from dashboard.figures.leaderboard.words import number
 from dashboard.figures.series import Series
 from dashboard.text import plain
 from engine.evaluation.frozen import RESULT, FrozenResult
-from engine.evaluation.published import on_foundations
+from engine.leaderboard.published import on_foundations
 from engine.wording import listing
 
 

@@ -6,8 +6,8 @@ from dashboard import access
 from dashboard.figures.leaderboard.board import Board
 from dashboard.figures.series import Series
 from dashboard.text import plain
-from engine.evaluation import rerun
 from engine.evaluation.benchmarks import Benchmark
+from engine.leaderboard import rerun
 from engine.training import jobs
 
 POLL_SECONDS = 0.7
@@ -24,8 +24,8 @@ def button(label: str, model: str, benchmark: Benchmark) -> None:
 
 def offer_unscored(board: Board) -> None:
     """Models without a row here, such as those that the viewer has trained; then the jobs."""
-    scored = {entry.card.name for entry in board.shelf.entries.get(board.benchmark.key, [])}
-    able = [card.name for card in board.shelf.cards if card.recipe.takes(board.benchmark.ways)]
+    scored = {entry.card.name for entry in board.results.entries.get(board.benchmark.key, [])}
+    able = [card.name for card in board.results.cards if card.recipe.takes(board.benchmark.ways)]
     if waiting := [name for name in able if name not in scored]:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.selectbox(

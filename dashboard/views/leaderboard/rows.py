@@ -10,7 +10,7 @@ from dashboard.scene import Scene
 from dashboard.text import plain
 from dashboard.views.leaderboard import rerunning
 from engine.evaluation.benchmarks import Benchmark
-from engine.evaluation.ranking import Standing
+from engine.leaderboard.ranking import Standing
 
 HELP = {
     "From the leader": "The mean difference on the episodes that both met, with its 95% interval.",

@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard import access
 from dashboard.text import plain
 from dashboard.views.train import actions, form, invitation, watch
-from engine.training import runs
+from engine.training import training_jobs
 
 
 def show() -> None:
@@ -18,7 +18,7 @@ def show() -> None:
             st.info(plain(reason), icon=":material/lock:")
         if problem := actions.take_problem():
             access.warn(problem)
-    if every := runs.listed():
+    if every := training_jobs.listed():
         watch.show(every)
     else:
         invitation.show(recipe)

@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard import access, models
 from engine.errors import FewsightError
 from engine.recipes.schema import Recipe
-from engine.training import runs
+from engine.training import training_jobs
 
 
 def attempt(action: Callable[..., None], *arguments: Any) -> None:
@@ -26,9 +26,9 @@ def take_problem() -> str | None:
 
 
 def start(recipe: Recipe) -> None:
-    st.query_params["run"] = runs.start(recipe)
+    st.query_params["run"] = training_jobs.start(recipe)
 
 
-def delete(run: runs.Run) -> None:
-    runs.delete(run)
+def delete(run: training_jobs.TrainingJob) -> None:
+    training_jobs.delete(run)
     models.refresh()

@@ -15,7 +15,7 @@ from engine.recipes import recipe_for
 from engine.recipes.schema import VARIANT, Recipe, Train
 from engine.tasks import FAMILIES
 from engine.tasks.classes import ClassFamily
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import Family
 from engine.training.quick import check, quick_recipe
 
@@ -88,7 +88,7 @@ def _pairing() -> tuple[Family, str]:
     return family, learner
 
 
-def _sizes(family: Family, learner: str, shape: Shape, key: str) -> dict[str, Any]:
+def _sizes(family: Family, learner: str, shape: EpisodeSpec, key: str) -> dict[str, Any]:
     if family.kind == "control":
         labels = {"shots": "Rollouts for an update", "queries": "Rollouts to judge by"}
         return {

@@ -4,12 +4,12 @@ import streamlit as st
 
 from dashboard import access, models
 from dashboard.components.figure import show_figure
-from dashboard.figures import glimpses
+from dashboard.figures import snapshots
 from dashboard.figures.series import Series
 from dashboard.figures.style import Figure
 from dashboard.text import plain
 from dashboard.views.train import actions
-from engine.evaluation.glimpse import glimpse
+from engine.evaluation.snapshot import snapshot
 from engine.recipes.schema import Recipe
 from engine.training import jobs
 
@@ -56,5 +56,5 @@ def _before_and_after(name: str, digest: str) -> dict[str, Figure]:
         "Untrained": model.card.recipe.build().to(model.device).eval(),
         "Fully trained, as shipped": model.learner,
     }
-    fits = [glimpse(learner, model.device) for learner in learners.values()]
-    return dict(zip(learners, glimpses.side_by_side(fits, model.family, line), strict=True))
+    fits = [snapshot(learner, model.device) for learner in learners.values()]
+    return dict(zip(learners, snapshots.side_by_side(fits, model.family, line), strict=True))

@@ -9,28 +9,28 @@ from dashboard.figures.training import picture
 from dashboard.scene import Scene
 from dashboard.text import plain
 from dashboard.views.train import actions
-from engine.evaluation.glimpse import SHOTS, fixed_task
+from engine.evaluation.snapshot import SHOTS, fixed_task
 from engine.tasks.curves import CurveFamily
-from engine.training import jobs, runs
-from engine.training.runs import Run
+from engine.training import jobs, training_jobs
+from engine.training.training_jobs import TrainingJob
 
 BUSY_SECONDS = 0.7
 IDLE_SECONDS = 5.0  # another viewer may start a run
 MOST_COMPARED = 5
 
 
-def show(every: list[Run]) -> None:
+def show(every: list[TrainingJob]) -> None:
     shown, compared = _choose(every)
     pause = BUSY_SECONDS if any(run.job.active for run in every) else IDLE_SECONDS
     st.fragment(_live, run_every=pause)(shown, compared, _outline(every))
 
 
-def _outline(every: list[Run]) -> list[tuple[str, str, bool]]:
+def _outline(every: list[TrainingJob]) -> list[tuple[str, str, bool]]:
     """What the widgets depend on."""
     return [(run.job.id, run.job.status.state, run.job.stopping) for run in every]
 
 
-def _choose(every: list[Run]) -> tuple[str, list[str]]:
+def _choose(every: list[TrainingJob]) -> tuple[str, list[str]]:
     """The run on show is kept in the address, so that a reload or a link finds it again."""
     by_id = {run.job.id: run for run in every}
     shown = by_id.get(st.query_params.get("run", ""), every[0])
@@ -61,7 +61,7 @@ def _choose(every: list[Run]) -> tuple[str, list[str]]:
     return shown.job.id, compared
 
 
-def _buttons(run: Run) -> None:
+def _buttons(run: TrainingJob) -> None:
     job, locked = run.job, access.refusal() is not None
     if job.active:
         if st.button(
@@ -84,7 +84,7 @@ def _buttons(run: Run) -> None:
             actions.attempt(actions.delete, run)
 
 
-def _link(run: Run) -> tuple[str, dict[str, str]]:
+def _link(run: TrainingJob) -> tuple[str, dict[str, str]]:
     """The page for a model. Curves opens on the task that was watched, with the shipped model."""
     family, learner = run.recipe.tasks(), run.recipe.learner
     if not isinstance(family, CurveFamily):
@@ -104,7 +104,7 @@ def _link(run: Run) -> tuple[str, dict[str, str]]:
 
 
 def _live(shown: str, compared: list[str], outline: list[tuple[str, str, bool]]) -> None:
-    every = runs.listed()
+    every = training_jobs.listed()
     if _outline(every) != outline:
         st.rerun()
     by_id = {run.job.id: run for run in every}

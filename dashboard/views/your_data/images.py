@@ -14,7 +14,7 @@ from dashboard.text import headline, plain
 from dashboard.views.your_data import common
 from engine.data.images import SUFFIXES
 from engine.errors import FewsightError
-from engine.fitting.album import MOST_BYTES, Album, Photo
+from engine.fitting.image_set import MOST_BYTES, ImageSet, Photo
 from engine.fitting.images import EPISODES, SHIPPED_LEARNERS, Comparison, compare
 from engine.networks import dino
 from engine.tables import as_csv
@@ -27,7 +27,7 @@ SHOWN = 24
 
 @dataclass
 class _Session:
-    album: Album | None = None
+    image_set: ImageSet | None = None
     work: Work[Comparison] | None = None
     labelled: dict[str, pd.DataFrame] = field(default_factory=dict)  # by contender
 
@@ -38,7 +38,7 @@ class _Session:
 
     def close(self) -> None:
         self.stop()
-        self.album = None
+        self.image_set = None
 
 
 def show() -> None:
@@ -66,16 +66,16 @@ def show() -> None:
                 "DINOv2 in the sidebar.",
                 icon=":material/info:",
             )
-        if common.allowed() and (album := session.album or _gather(session)):
-            counts = ", ".join(f"{name} ({n})" for name, n in album.classes.most_common(30))
-            unlabelled = len(album.photos) - album.classes.total()
+        if common.allowed() and (image_set := session.image_set or _gather(session)):
+            counts = ", ".join(f"{name} ({n})" for name, n in image_set.classes.most_common(30))
+            unlabelled = len(image_set.photos) - image_set.classes.total()
             st.markdown(plain(f"Classes: {counts or 'none'}. To classify: {unlabelled}."))
-            if unlabelled and len(album.classes) > MOST_WAYS:
+            if unlabelled and len(image_set.classes) > MOST_WAYS:
                 common.show_notes(
                     [f"Learners can be compared, but labelling takes at most {MOST_WAYS} classes."]
                 )
             if st.button("Compare learners", type="primary", disabled=missing):
-                _start(session, album, family, shots, use_dino)
+                _start(session, image_set, family, shots, use_dino)
                 st.rerun()
 
 
@@ -104,7 +104,7 @@ def _settings(session: _Session) -> tuple[str, int, bool]:
         if dino.installed()
         else f"Far better on photos. It needs an optional package: `{dino.INSTALL}`."
     )
-    if session.album:
+    if session.image_set:
         st.button("Use other images", width="stretch", on_click=session.close)
     if _shipped(family) and (terms := FAMILIES[family].terms):
         st.caption(f"**The shipped networks.** {terms}")
@@ -112,7 +112,7 @@ def _settings(session: _Session) -> tuple[str, int, bool]:
     return family, shots, use_dino
 
 
-def _gather(session: _Session) -> Album | None:
+def _gather(session: _Session) -> ImageSet | None:
     zipped, loose = st.tabs(["A zip of class folders", "A few photos of each class"], width=720)
     archive = zipped.file_uploader(
         "A folder for each class. Images in a folder called “unlabelled” are classified.",
@@ -132,12 +132,12 @@ def _gather(session: _Session) -> Album | None:
         "Try it on an invented alphabet", icon=":material/draw:", on_click=_example, args=[session]
     )
     if archive:
-        return Album.unzipped(archive.getvalue())
-    return Album.of(photos) if photos else None
+        return ImageSet.unzipped(archive.getvalue())
+    return ImageSet.of(photos) if photos else None
 
 
 def _example(session: _Session) -> None:
-    session.album = Album.invented()
+    session.image_set = ImageSet.invented()
     st.session_state["own-images-family"] = "omniglot"
 
 
@@ -146,12 +146,14 @@ def _dropped(title: str, label: str | None) -> list[Photo]:
     return [Photo(file.name, label, file.getvalue()) for file in files]
 
 
-def _start(session: _Session, album: Album, family: str, shots: int, use_dino: bool) -> None:
+def _start(session: _Session, image_set: ImageSet, family: str, shots: int, use_dino: bool) -> None:
     loaded = [models.load(name) for name in _shipped(family)]
     session.stop()
-    session.album = album
+    session.image_set = image_set
     session.work = Work(
-        lambda work: compare(album, loaded, shots=shots, use_dino=use_dino, report=work.report)
+        lambda work: compare(
+            image_set, loaded, shots=shots, use_dino=use_dino, progress=work.progress
+        )
     )
 
 

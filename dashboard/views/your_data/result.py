@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard import pins, shell
 from dashboard.components.figure import show_section
-from dashboard.figures.your_data.report import METHOD, report, sections
+from dashboard.report.your_data import METHOD, report, sections
 from dashboard.text import headline, plain
 from dashboard.views.curves import own
 from dashboard.views.your_data import common, controls

@@ -11,7 +11,7 @@ import streamlit as st
 from dashboard.private import Work
 from dashboard.views.curves import own
 from engine.fitting.collection import Collection
-from engine.fitting.fit import Fit, Status, fit_collection
+from engine.fitting.fit import Fit, fit_collection
 from engine.fitting.layout import Layout, guess_layout
 from engine.fitting.plan import Plan
 from engine.tables import Conventions, Table, read_table
@@ -58,12 +58,10 @@ class Upload:
         errors = self.errors = defaultdict(list)
 
         def fit(work: Work[Fit]) -> Fit:
-            def report(status: Status) -> None:
-                work.report(str(status), status.share)
-                if isinstance(status.news, float):
-                    errors[status.method].append(status.news)
+            def note(method: str, error: float) -> None:
+                errors[method].append(error)
 
-            return fit_collection(collection, plan, report)
+            return fit_collection(collection, plan, work.progress, note)
 
         self.work = Work(fit)
 

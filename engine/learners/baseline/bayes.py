@@ -33,7 +33,7 @@ class BayesReference(OnePassLearner):
         step=None,
         kinds=("curve",),
         uncertainty="the posterior over the task's parameters, integrated numerically",
-        yardstick=True,
+        oracle=True,
         colour="#8C6BB1",
         dash="dashdot",
     )

@@ -13,7 +13,7 @@ from engine.learners.baseline.kernels import SCALES, SHAPES, KernelPosterior
 from engine.learners.process.base import OnePassLearner
 from engine.settings import Settings
 from engine.tasks.curves import CurveFamily
-from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.episode import Episodes, Examples, tree_map
 from engine.tasks.family import Parameter
 from engine.tasks.gaussian import RadialFamily
 
@@ -47,7 +47,7 @@ class FittedGP(OnePassLearner):
         group="Reference",
         paper="Rasmussen and Williams (2006), Gaussian Processes for Machine Learning",
         idea="Assumes only a smooth curve, and learns from other tasks how smooth and how large.",
-        rule=r"\mu(x) = k_x^\top (K + \sigma^2 I)^{-1} y, \quad"
+        rule=r"\mu(x) = k_x^\top (K + \sigma^2 I)^{-1} y, \quad "
         r"k(x, x') = s^2 e^{-(x - x')^2 / 2\ell^2}",
         use_when="Your curves share smoothness rather than shape, or you have few tasks.",
         step=None,
@@ -79,7 +79,7 @@ class FittedGP(OnePassLearner):
 
     def tune(self, validation: Episodes) -> None:
         """Maximise the marginal likelihood of whole tasks."""
-        tasks = each(lambda t: t[:FITTED_TASKS], validation.support.joined(validation.query))
+        tasks = tree_map(lambda t: t[:FITTED_TASKS], validation.support.joined(validation.query))
         posterior = self.condition(tasks, self.fixed_draws(tasks))
 
         def fit(log_noise: float) -> tuple[float, Tensor]:

@@ -35,7 +35,7 @@ class MultiTask(EmpiricalGP):
         paper="Caruana (1997), Multitask Learning, with the head of Snoek et al. (2015), Scalable "
         "Bayesian Optimization Using Deep Neural Networks",
         idea="Learns features that all tasks share, then fits only a linear head by Bayes' rule.",
-        rule=r"\min_\theta \sum_i \min_{w_i} L_i(w_i^\top f_\theta), \quad"
+        rule=r"\min_\theta \sum_i \min_{w_i} L_i(w_i^\top f_\theta), \quad "
         r"p(w \mid S) \propto \mathcal{N}(w; m, \Sigma)"
         r"\prod_j \mathcal{N}\big(y_j; w^\top f_\theta(x_j), \sigma^2\big)",
         use_when="Each task is a weighted sum of the same few shapes.",

@@ -18,7 +18,7 @@ from engine.learners.calibration import Calibration
 from engine.learners.process.base import OnePassLearner
 from engine.settings import Settings, unset
 from engine.tasks.curves import CurveFamily
-from engine.tasks.episode import Episodes, Examples, Shape, each, precise
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples, precise, tree_map
 from engine.tasks.family import stream
 
 KNOTS = 47
@@ -153,12 +153,12 @@ class EmpiricalGP(OnePassLearner):
     def estimate(self, family: CurveFamily) -> None:
         """Fit the population to a family's training tasks."""
         episodes = family.episodes(
-            FITTED_TASKS, Shape.fixed(0, FITTED_POINTS), stream("population")
+            FITTED_TASKS, EpisodeSpec.fixed(0, FITTED_POINTS), stream("population")
         )
         # A table has only so many tasks, and one that is met twice is no more evidence.
         _, which = episodes.task.unique(dim=0, return_inverse=True)
         once = list({task: index for index, task in enumerate(which.tolist())}.values())
-        x, y, mask = each(lambda tensor: tensor[once], episodes.query)
+        x, y, mask = tree_map(lambda tensor: tensor[once], episodes.query)
         self.knots.copy_(_far_apart(x[mask], KNOTS))
         basis = self.basis(x) * mask[..., None]
         self._maximise(basis, y.double() * mask[..., None], int(mask.sum()))

@@ -47,7 +47,7 @@ class QuadraturePosterior(MixturePredictor):
                 log_weights.append(weights + constant)
                 variances.append(variance.expand(-1, NODES, -1))
         self.log_weights = torch.cat(log_weights, 1).log_softmax(1)
-        self.variance = torch.cat(variances, 1) if family.louder else variance
+        self.variance = torch.cat(variances, 1) if family.other_noise else variance
 
     @property
     def foreign(self) -> Tensor:

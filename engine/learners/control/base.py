@@ -9,11 +9,11 @@ from pydantic import Field
 from torch import Tensor
 
 from engine.errors import FewsightError
-from engine.learners.base import Learner, Predictor
+from engine.learners.base import MetaLearner
 from engine.rl.rollouts import Rollouts
 from engine.settings import Settings
 from engine.tasks.control.base import Environment
-from engine.tasks.episode import Episodes, Examples, Shape
+from engine.tasks.episode import Episodes, EpisodeSpec
 from engine.tasks.family import stream
 
 
@@ -32,7 +32,7 @@ class RolloutBatch(NamedTuple):
     log_probs: Tensor  # of the actions, under the policy that took them
 
 
-class Agent(Learner):
+class Agent(MetaLearner):
     """Training alternates: `gather` acts, then PPO descends `surrogate` on what was gathered."""
 
     family: Environment
@@ -45,7 +45,7 @@ class Agent(Learner):
         """Lazily yield the rollouts before adapting and, if it takes updates, after each one."""
 
     @classmethod
-    def training_rollouts(cls, shape: Shape) -> int:
+    def training_rollouts(cls, shape: EpisodeSpec) -> int:
         """Return how many rollouts `gather` makes in each task."""
         return shape.queries[1]
 
@@ -68,10 +68,10 @@ class Agent(Learner):
         *_, last = self.attempts(episodes)
         return -last.returns()
 
-    def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
-        raise FewsightError(f"{self.about.title} learns by acting here, not from examples.")
+    def rehearse(self, episodes: Episodes) -> None:
+        list(self.attempts(episodes))
 
-    def forward(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:  # type: ignore[override]
+    def forward(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:
         return self.surrogate(goals, batches)
 
 

@@ -79,7 +79,7 @@ class Thompson(Counting):
         title="Thompson sampling",
         paper="Thompson (1933)",
         idea="Guesses every arm's odds from what it has seen, and pulls the best guess.",
-        rule=r"a = \arg\max_k p_k, \quad"
+        rule=r"a = \arg\max_k p_k, \quad "
         r"p_k \sim \text{Beta}(1 + \text{wins}_k,\, 1 + \text{losses}_k)",
         use_when="There are many pulls, or you do not know how many.",
         colour="#2E9E6B",

@@ -45,7 +45,6 @@ class AdaptingOptions(GaussianOptions):
 class FineTunedPolicy(GaussianAgent):
     Options = AdaptingOptions
     default_steps = UPDATES
-    learns_step_sizes = False
     about = replace(
         FineTune.about,
         idea="Trains one policy on all tasks pooled, then follows a new task's policy gradient.",
@@ -120,6 +119,10 @@ class FineTunedPolicy(GaussianAgent):
                 self._search(weights, grads, update, validation)
             weights = self.moved(weights, grads, update)
 
+    def searches_layers(self, update: int) -> bool:
+        """Tell whether each layer's step size is searched, which is the freedom that MAML has."""
+        return not self.options.alike
+
     def _search(self, weights: Weights, grads: Weights, update: int, validation: Episodes) -> None:
         def earned(rates: list[Tensor], factor: float) -> float:
             torch._foreach_add_(rates, math.log(factor))
@@ -135,7 +138,7 @@ class FineTunedPolicy(GaussianAgent):
         others = [rate for name, rate in every.items() if name != "context"]
         calming = [] if self.log_calming is None else [self.log_calming[update]]
         plan = [(rates, WIDE_SEARCH) for rates in (others, context, calming)]
-        if not (self.learns_step_sizes or self.options.alike):  # the freedom that MAML has
+        if self.searches_layers(update):
             plan += [([rate], WIDE_SEARCH[1:-1]) for rate in others]
         plan.append((context + others, FINE_SEARCH))
         for rates, factors in plan:

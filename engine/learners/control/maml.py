@@ -10,7 +10,8 @@ from engine.learners.control.base import RolloutBatch, rollout_generator
 from engine.learners.control.finetune import STEP, AdaptingOptions, FineTunedPolicy
 from engine.learners.gradient.maml import MAML
 from engine.rl.objectives import divergence, proximal, reinforce
-from engine.tasks.episode import Episodes, Shape
+from engine.settings import unset
+from engine.tasks.episode import Episodes, EpisodeSpec
 
 
 class PolicyMAMLOptions(AdaptingOptions):
@@ -18,13 +19,15 @@ class PolicyMAMLOptions(AdaptingOptions):
     kl_coefficient: float = Field(
         0.3, ge=0, description="Penalty for leaving the policies that sampled"
     )
+    search_layers: bool = Field(
+        False, exclude_if=unset, description="Search each layer's step size for the later updates"
+    )
 
 
 class PolicyMAML(FineTunedPolicy):
     """Differentiates the return after one update back to the start, and to its step sizes."""
 
     Options = PolicyMAMLOptions
-    learns_step_sizes = True
     about = replace(
         MAML.about,
         idea="Learns a policy from which one policy-gradient step suits any task of the family.",
@@ -36,7 +39,7 @@ class PolicyMAML(FineTunedPolicy):
     )
 
     @classmethod
-    def training_rollouts(cls, shape: Shape) -> int:
+    def training_rollouts(cls, shape: EpisodeSpec) -> int:
         return shape.shots[1] + shape.queries[1]
 
     @torch.no_grad()
@@ -64,6 +67,9 @@ class PolicyMAML(FineTunedPolicy):
             later, after.rollouts.alive
         )
         return self.options.kl_coefficient * strayed - proximal(later, after.advantages)
+
+    def searches_layers(self, update: int) -> bool:
+        return update > 0 and self.options.search_layers  # training has set the first one's
 
     def validation_loss(self, episodes: Episodes) -> Tensor:
         """After the one update that it trains for. The others' step sizes are not tuned yet."""

@@ -28,7 +28,7 @@ class Oracle(GaussianAgent):
         step=None,
         kinds=("control",),
         adapts=False,
-        yardstick=True,
+        oracle=True,
         colour="#7B68A8",
         dash="dashdot",
     )

@@ -18,7 +18,7 @@ from engine.rl.advantages import advantages
 from engine.rl.objectives import proximal
 from engine.rl.rollouts import Rollouts, roll_out
 from engine.tasks.control.navigation import Navigation
-from engine.tasks.episode import Episodes, Shape, each
+from engine.tasks.episode import Episodes, EpisodeSpec, tree_map
 from engine.tasks.family import Family
 
 REWARD_GAIN = 4.0  # brings a step's reward to about unit size
@@ -59,7 +59,7 @@ class RecurrentPolicy(Agent):
         return isinstance(family, Navigation)
 
     @classmethod
-    def training_rollouts(cls, shape: Shape) -> int:
+    def training_rollouts(cls, shape: EpisodeSpec) -> int:
         return (UPDATES + 1) * shape.queries[1]
 
     def inputs(self, states: Tensor, actions: Tensor, rewards: Tensor, began: Tensor) -> Tensor:
@@ -113,7 +113,7 @@ class RecurrentPolicy(Agent):
         # Each episode then follows straight on from the end of the last.
         order = (~trials.alive).byte().argsort(dim=2, stable=True)
         order = order[..., : int(trials.alive.sum(2).max())]
-        trials, features = each(
+        trials, features = tree_map(
             lambda t: t.take_along_dim(order.view(*order.shape, *[1] * (t.dim() - 3)), 2),
             (trials, features),
         )

@@ -15,7 +15,7 @@ from engine.learners.gradient.options import GradientOptions
 from engine.learners.gradient.pretraining import PretrainingHead
 from engine.networks.base import Weights
 from engine.tasks.classes import ClassFamily
-from engine.tasks.episode import Episodes, each, in_chunks
+from engine.tasks.episode import Episodes, in_chunks, tree_map
 from engine.tasks.family import Family
 
 SEARCHED_TASKS = 500  # the bands need more than the step sizes do
@@ -33,7 +33,7 @@ class SearchedSteps(GradientLearner):
     """Training says nothing about its step sizes, so they are searched on validation tasks."""
 
     def tune(self, validation: Episodes) -> None:
-        self.search_step_sizes(each(lambda tensor: tensor[:SEARCHED_TASKS], validation))
+        self.search_step_sizes(tree_map(lambda tensor: tensor[:SEARCHED_TASKS], validation))
         super().tune(validation)
 
     def search_step_sizes(self, validation: Episodes) -> None:

@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
-from torch.utils._pytree import tree_map
 
 from engine.distributions import NOISE_FLOOR, Mixture
 from engine.learners.base import SAMPLED_FUNCTIONS, Learner
 from engine.learners.calibration import Calibration, group_of
 from engine.learners.gradient.tangent import Factors, factors
 from engine.networks.mlp import MLP
-from engine.tasks.episode import Episodes, Examples, each, in_chunks, precise
+from engine.tasks.episode import Episodes, Examples, in_chunks, precise, tree_map
 from engine.tasks.family import stream
 
 if TYPE_CHECKING:
@@ -91,7 +90,7 @@ class Laplace(nn.Module):
 
     def fit(self, learner: Learner, validation: Episodes) -> None:
         """Fit the bands of the learner that owns them, once its step sizes are settled."""
-        episodes = each(itemgetter(slice(FITTED_TASKS)), validation)
+        episodes = tree_map(itemgetter(slice(FITTED_TASKS)), validation)
         parts = [
             self._prepared(cast("GradientPredictor", learner.answer(chunk.support)), chunk.query.x)
             for chunk in in_chunks(episodes)
@@ -101,7 +100,7 @@ class Laplace(nn.Module):
         errors = query.average((linear.mean - query.y[..., 0]).square())
         sound = errors <= 100 * query.y.square().mean()  # leaves out the tasks that diverged
         if sound.any():
-            kept = each(itemgetter(sound), (linear, curvature, query))
+            kept = tree_map(itemgetter(sound), (linear, curvature, query))
             self.log_variances.copy_(self._most_likely(*kept))
         self.calibration.fit(learner, validation)
 

@@ -18,7 +18,7 @@ from engine.learners.gradient.maml import MAML
 from engine.learners.gradient.options import GradientOptions
 from engine.learners.process.base import noise_level
 from engine.networks.base import Weights
-from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.episode import Episodes, Examples, tree_map
 from engine.tasks.family import Family
 from engine.tasks.spaces import Classes
 
@@ -161,7 +161,7 @@ class Platipus(MAML):
         drawn = starts.loc.addcmul(starts.scale, draws).flatten(0, 1)
         pieces = drawn.split([value.numel() for value in initial.values()], 1)
         start = {n: p.unflatten(1, initial[n].shape) for n, p in zip(initial, pieces, strict=True)}
-        repeated = each(lambda tensor: tensor.repeat_interleave(count, 0), support)
+        repeated = tree_map(lambda tensor: tensor.repeat_interleave(count, 0), support)
         kind = SampledCurves if self.family.kind == "curve" else SampledModels
         for weights in self.path(start, repeated, steps):
             yield kind(self, weights, repeated, count)

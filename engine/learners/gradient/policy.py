@@ -14,7 +14,7 @@ from engine.learners.gradient.laplace import LAPLACE
 from engine.learners.gradient.optimiser import JudgedOptions
 from engine.networks.base import Weights
 from engine.networks.mlp import linear
-from engine.tasks.episode import Episodes, each
+from engine.tasks.episode import Episodes, tree_map
 from engine.tasks.family import Family
 
 HIDDEN = 50
@@ -98,7 +98,7 @@ class PolicyOptimiser(GradientLearner):
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
         """Return the attempts' mean cost, with REINFORCE's estimate of its gradient."""
         tasks, attempts = draws.shape[:2]
-        support, query = each(lambda t: t.repeat_interleave(attempts, 0), episodes[:2])
+        support, query = tree_map(lambda t: t.repeat_interleave(attempts, 0), episodes[:2])
         noise = draws.reshape(tasks * attempts, self.options.steps, -1, self.options.history)
         states: list[Tensor] = []
         with torch.no_grad():

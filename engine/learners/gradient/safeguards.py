@@ -10,7 +10,7 @@ from torch import Tensor
 from engine.learners.gradient.descent import TINY, Objective, Rule
 from engine.networks.base import Weights
 from engine.tasks.curves import CurveFamily
-from engine.tasks.episode import Episodes, each, in_chunks
+from engine.tasks.episode import Episodes, in_chunks, tree_map
 
 if TYPE_CHECKING:
     from engine.learners.gradient.maml import MAML
@@ -43,10 +43,12 @@ def settle_step_sizes(learner: "MAML", validation: Episodes) -> None:
         return
     support = validation.support
     if learner.family.kind == "curve":
-        support = each(lambda tensor: tensor[:, :SHOTS], support)
+        support = tree_map(lambda tensor: tensor[:, :SHOTS], support)
     full = (support.count() >= SHOTS).nonzero()[:SETTLING_TASKS, 0]
     chunks = (
-        in_chunks(each(itemgetter(full), validation._replace(support=support))) if len(full) else ()
+        in_chunks(tree_map(itemgetter(full), validation._replace(support=support)))
+        if len(full)
+        else ()
     )
     supports, steps = [chunk.support for chunk in chunks], learner.default_steps
     log_rates = list(learner.log_rates.values())

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.utils._pytree import tree_map
 
 from engine.learners.base import About
 from engine.learners.memory.base import READING, SequentialClassifier
@@ -16,7 +15,7 @@ from engine.networks.external import ExternalMemory, State
 from engine.networks.mlp import linear
 from engine.settings import unset
 from engine.tasks.classes import MOST_WAYS
-from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.episode import Episodes, Examples, tree_map
 from engine.tasks.family import Family
 from engine.tasks.spaces import ABSENT
 
@@ -48,7 +47,7 @@ class MANN(SequentialClassifier):
         group="Model",
         paper="Santoro et al. (2016), Meta-Learning with Memory-Augmented Neural Networks",
         idea="An LSTM learns to file each example in a memory, and to look a query up there.",
-        rule=r"M \leftarrow M + w^{\text{write}} a_t^\top, \quad"
+        rule=r"M \leftarrow M + w^{\text{write}} a_t^\top, \quad "
         r"r_t = M^\top \operatorname{softmax}\big(\tau \cos(k_t, M)\big)",
         use_when="Examples come as a stream, and must be used as soon as they arrive.",
         step=READING,
@@ -103,7 +102,7 @@ class MANN(SequentialClassifier):
 
     def asked(self, now: tuple[State, Tensor], queries: Tensor) -> State:
         """The state after each query: a row for each task and query."""
-        state, pending = each(lambda t: t.repeat_interleave(queries.shape[1], 0), now)
+        state, pending = tree_map(lambda t: t.repeat_interleave(queries.shape[1], 0), now)
         return self.step(state, queries.flatten(0, 1), pending)
 
     def logits(self, state: State, support: Examples) -> Tensor:

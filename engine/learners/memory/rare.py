@@ -40,7 +40,7 @@ class MemoryModule(SequentialClassifier, ClosenessLearner):
         paper="Kaiser, Nachum, Roy and Bengio (2017), Learning to Remember Rare Events",
         idea="Merges an example into the nearest key if their labels agree, and else gives it "
         "the oldest slot.",
-        rule=r"\hat y = v_{\arg\max_i q \cdot k_i}, \quad"
+        rule=r"\hat y = v_{\arg\max_i q \cdot k_i}, \quad "
         r"L = \big[q \cdot k_{\text{wrong}} - q \cdot k_{\text{right}} + \alpha\big]_+",
         use_when="Classes keep arriving over a long life, and memory has to stay bounded.",
         step=READING,

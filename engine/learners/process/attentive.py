@@ -6,14 +6,16 @@ from torch import Tensor
 
 from engine.learners.base import About
 from engine.learners.process.latent import LatentProcess, NPOptions
-from engine.networks.attention import Attention, Block, Memory, Waves
+from engine.networks.attention import Attention, Block, FourierFeatures, Memory
 from engine.networks.mlp import linear, perceptron
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Examples
 
 
 class ANPOptions(NPOptions):
-    waves: int = Field(16, ge=0, le=256, description="Learned frequencies that encode an input")
+    fourier_features: int = Field(
+        16, ge=0, le=256, description="Learned frequencies that encode an input"
+    )
 
 
 class AttentiveProcess(LatentProcess):
@@ -43,11 +45,13 @@ class AttentiveProcess(LatentProcess):
     ) -> None:
         super().__init__(family, options, generator)
         width = options.width
-        self.waves = Waves(family.input_shape[0], options.waves, options.input_gain, generator)
-        self.encoder = perceptron([self.waves.width + 1, width, width, width], generator)
+        self.fourier = FourierFeatures(
+            family.input_shape[0], options.fourier_features, options.input_gain, generator
+        )
+        self.encoder = perceptron([self.fourier.width + 1, width, width, width], generator)
         self.to_latent = perceptron([width + 1, width, 2 * options.latents], generator)
         self.among_context = Block(width, generator)
-        self.place = perceptron([self.waves.width, width, width], generator)
+        self.place = perceptron([self.fourier.width, width, width], generator)
         self.lookup = Attention(width, generator)
         self.from_query = perceptron([2 * width, width, width], generator)
         self.from_z = linear(options.latents, width, generator)
@@ -55,15 +59,15 @@ class AttentiveProcess(LatentProcess):
 
     def encode(self, examples: Examples) -> Tensor:
         values = 2 * examples.y / self.options.output_gain
-        return self.encoder(torch.cat([self.waves(examples.x), values], -1))
+        return self.encoder(torch.cat([self.fourier(examples.x), values], -1))
 
     def remember(self, encodings: Tensor, context: Examples) -> Memory:
         values = self.among_context(encodings, self.among_context.remember(encodings, context.mask))
-        return self.lookup.remember(self.place(self.waves(context.x)), values, context.mask)
+        return self.lookup.remember(self.place(self.fourier(context.x)), values, context.mask)
 
     def attention(self, memory: Memory, x: Tensor) -> Tensor:
-        return self.lookup.weights(self.place(self.waves(x)), memory)
+        return self.lookup.weights(self.place(self.fourier(x)), memory)
 
     def query(self, memory: Memory, x: Tensor) -> Tensor:
-        place = self.place(self.waves(x))
+        place = self.place(self.fourier(x))
         return self.from_query(torch.cat([place, self.lookup(place, memory)], -1))

@@ -15,7 +15,7 @@ from engine.settings import Settings, unset
 from engine.tasks.episode import Episodes, Examples
 
 # For a process that reads its inputs as they are unless this is set.
-OptionalWaves = Annotated[
+OptionalFourierFeatures = Annotated[
     int | None,
     Field(ge=1, le=256, exclude_if=unset, description="Learned frequencies that encode an input"),
 ]

@@ -13,7 +13,7 @@ from engine.distributions import Mixture
 from engine.learners.base import About, MixturePredictor
 from engine.learners.process.base import (
     OnePassLearner,
-    OptionalWaves,
+    OptionalFourierFeatures,
     ProcessOptions,
     noise_level,
     summary,
@@ -32,7 +32,7 @@ class ConditionalOptions(ProcessOptions):
 
 
 class CNPOptions(ConditionalOptions):
-    waves: OptionalWaves = None
+    fourier_features: OptionalFourierFeatures = None
 
 
 @dataclass(frozen=True)
@@ -95,16 +95,18 @@ class CNP(ConditionalProcess):
         self, family: CurveFamily, options: CNPOptions, generator: torch.Generator
     ) -> None:
         super().__init__(family, options, generator)
-        self.waves = input_code(family.input_shape[0], options.waves, options.input_gain, generator)
-        width, inputs = options.width, self.waves.width
+        self.fourier = input_code(
+            family.input_shape[0], options.fourier_features, options.input_gain, generator
+        )
+        width, inputs = options.width, self.fourier.width
         self.encoder = perceptron([inputs + 1, width, width, width], generator)
         self.from_context = perceptron([width + 1, width, width, width], generator)
         self.from_x = linear(inputs, width, generator)
         self.decoder = perceptron([width, width, width, 3 * options.components], generator)
 
     def encode(self, support: Examples) -> Tensor:
-        pairs = torch.cat([self.waves(support.x), support.y], -1)
+        pairs = torch.cat([self.fourier(support.x), support.y], -1)
         return self.from_context(summary(self.encoder(pairs), support))[:, None]
 
     def decode(self, context: Tensor, x: Tensor) -> Tensor:
-        return self.decoder(silu(self.from_x(self.waves(x)) + context))
+        return self.decoder(silu(self.from_x(self.fourier(x)) + context))

@@ -16,7 +16,7 @@ from engine.learners.base import SAMPLED_FUNCTIONS, About, MixturePredictor
 from engine.learners.calibration import Calibration
 from engine.learners.process.base import (
     OnePassLearner,
-    OptionalWaves,
+    OptionalFourierFeatures,
     ProcessOptions,
     noise_level,
     summary,
@@ -32,7 +32,7 @@ CACHED = 2**18  # hidden values
 
 class NPOptions(ProcessOptions):
     latents: int = Field(8, ge=1, le=256, description="Size of the latent z")
-    waves: OptionalWaves = None
+    fourier_features: OptionalFourierFeatures = None
 
 
 @dataclass(frozen=True)
@@ -149,8 +149,10 @@ class NeuralProcess(LatentProcess):
 
     def __init__(self, family: CurveFamily, options: NPOptions, generator: torch.Generator) -> None:
         super().__init__(family, options, generator)
-        self.waves = input_code(family.input_shape[0], options.waves, options.input_gain, generator)
-        width, inputs = options.width, self.waves.width
+        self.fourier = input_code(
+            family.input_shape[0], options.fourier_features, options.input_gain, generator
+        )
+        width, inputs = options.width, self.fourier.width
         self.encoder = perceptron([inputs + 1, width, width, width], generator)
         self.to_latent = perceptron([width + 1, width, width, 2 * options.latents], generator)
         self.from_x = linear(inputs, width, generator)
@@ -158,8 +160,8 @@ class NeuralProcess(LatentProcess):
         self.decoder = perceptron([width, width, width, 2], generator)
 
     def encode(self, examples: Examples) -> Tensor:
-        pairs = [self.waves(examples.x), examples.y / self.options.output_gain]
+        pairs = [self.fourier(examples.x), examples.y / self.options.output_gain]
         return self.encoder(torch.cat(pairs, -1))
 
     def query(self, memory: None, x: Tensor) -> Tensor:
-        return self.from_x(self.waves(x))
+        return self.from_x(self.fourier(x))

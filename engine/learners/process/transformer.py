@@ -7,7 +7,7 @@ from torch.nn.functional import pad
 
 from engine.learners.base import About
 from engine.learners.process.conditional import PREDICTED, ConditionalOptions, ConditionalProcess
-from engine.networks.attention import HEADS, Block, Memory, Waves
+from engine.networks.attention import HEADS, Block, FourierFeatures, Memory
 from engine.networks.mlp import perceptron
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Examples
@@ -17,7 +17,9 @@ FAINTEST = -30.0  # a lower bias would only make denormal numbers, which slow a 
 
 class TNPOptions(ConditionalOptions):
     layers: int = Field(4, ge=1, le=16, description="Transformer layers")
-    waves: int = Field(16, ge=0, le=256, description="Learned frequencies that encode an input")
+    fourier_features: int = Field(
+        16, ge=0, le=256, description="Learned frequencies that encode an input"
+    )
     local: bool = Field(False, description="Bias each head's attention towards nearby points")
 
 
@@ -46,9 +48,11 @@ class TNP(ConditionalProcess):
     ) -> None:
         super().__init__(family, options, generator)
         width = options.width
-        self.waves = Waves(family.input_shape[0], options.waves, options.input_gain, generator)
-        self.embed_point = perceptron([self.waves.width + 1, width, width], generator)
-        self.embed_query = perceptron([self.waves.width, width, width], generator)
+        self.fourier = FourierFeatures(
+            family.input_shape[0], options.fourier_features, options.input_gain, generator
+        )
+        self.embed_point = perceptron([self.fourier.width + 1, width, width], generator)
+        self.embed_query = perceptron([self.fourier.width, width, width], generator)
         self.blocks = [Block(width, generator) for _ in range(options.layers)]
         self.layers = nn.ModuleList(self.blocks)
         # From a head that sees everything to one that sees only its neighbours.
@@ -58,7 +62,7 @@ class TNP(ConditionalProcess):
 
     def encode(self, support: Examples) -> tuple[Tensor, list[Memory]]:
         """The context's inputs and what each layer offers to queries, so it is read only once."""
-        tokens = self.embed_point(torch.cat([self.waves(support.x), 2 * support.y], -1))
+        tokens = self.embed_point(torch.cat([self.fourier(support.x), 2 * support.y], -1))
         memories = [self.blocks[0].remember(tokens, support.mask)]
         for layer, above in enumerate(self.blocks[1:]):
             tokens = self._attend(layer, tokens, memories[-1], support.x, support.x)
@@ -67,7 +71,7 @@ class TNP(ConditionalProcess):
 
     def decode(self, context: tuple[Tensor, list[Memory]], x: Tensor) -> Tensor:
         seen, memories = context
-        tokens = self.embed_query(self.waves(x))
+        tokens = self.embed_query(self.fourier(x))
         for layer, memory in enumerate(memories):
             tokens = self._attend(layer, tokens, memory, x, seen)
         return self.head(tokens)

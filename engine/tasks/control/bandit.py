@@ -9,7 +9,7 @@ from torch import Tensor
 
 from engine.errors import FewsightError
 from engine.tasks.control.base import Environment, World
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import Parameter
 
 ARMS = 5
@@ -33,8 +33,8 @@ class Bandit(Environment):
     def world(self, goals: Tensor, rollouts: int, generator: torch.Generator) -> Pulls:
         return Pulls(goals, rollouts, generator)
 
-    def protocols(self) -> dict[str, Shape]:
-        return {f"{self.actions} arms, {self.horizon} pulls": Shape.fixed(1, 1)}
+    def protocols(self) -> dict[str, EpisodeSpec]:
+        return {f"{self.actions} arms, {self.horizon} pulls": EpisodeSpec.fixed(1, 1)}
 
     def with_ranges(self, ranges: dict[str, tuple[float, float]]) -> Self:
         _check_odds(np.array(list(ranges.values())))

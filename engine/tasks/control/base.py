@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from engine.errors import FewsightError
-from engine.tasks.episode import Episodes, Examples, Shape
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples
 from engine.tasks.family import LARGEST_RANGE, Family, Split
 
 
@@ -47,11 +47,11 @@ class Environment(Family):
         """Return how far from level the agent's body is in each state, or 0 if it has none."""
         return torch.zeros_like(states[..., 0])
 
-    def protocols(self) -> dict[str, Shape]:
-        return {f"{self.rollouts} rollouts": Shape.fixed(self.rollouts, self.rollouts)}
+    def protocols(self) -> dict[str, EpisodeSpec]:
+        return {f"{self.rollouts} rollouts": EpisodeSpec.fixed(self.rollouts, self.rollouts)}
 
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         """Goals, with room for rollouts: a shot is one for an update, a query one after the last.
 

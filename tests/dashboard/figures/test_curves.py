@@ -6,7 +6,7 @@ from dashboard.figures import picture
 from dashboard.figures.rivals import upset
 from dashboard.figures.series import Series
 from dashboard.scene import Scene
-from engine import store
+from engine.models import store
 
 SCENE = Scene(learners=("maml", "np", "bayes"), bands=(50, 95), samples=True, steps=3)
 

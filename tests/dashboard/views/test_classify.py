@@ -22,9 +22,9 @@ from engine.errors import FewsightError
 from engine.evaluation.classifying import image_task
 from engine.evaluation.regions import grid
 from engine.evaluation.reuse import feature_reuse
-from engine.model import Model
+from engine.models.model import Model
 from engine.paths import SHIPPED
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.images import OMNIGLOT
 from tests.dashboard.views.pages import open_page, painted
 
@@ -171,7 +171,7 @@ def test_without_data_an_episode_is_synthetic_and_shows_the_engines_answers(home
     app = visit(view="Episodes")
     picture = painted(app)
     assert picture["source"].startswith("From scratch track.") and "Synthetic" in picture["source"]
-    task = image_task(OMNIGLOT, data.invented_alphabets(), Shape.fixed(1, 4, 5), seed=0)
+    task = image_task(OMNIGLOT, data.invented_alphabets(), EpisodeSpec.fixed(1, 4, 5), seed=0)
     labels = engine.load("omniglot/maml").adapt(*task.support, steps=5).predict(task.query.x).labels
     maml = picture["learners"][0]
     assert [label for label, _ in maml["answers"][-1]] == labels.tolist()
@@ -213,7 +213,7 @@ def test_an_episode_shows_how_far_each_layer_moved_and_the_accuracy_with_the_bod
     app = visit(view="Episodes")
     app.session_state["classify-reuse"] = True
     app.run()
-    task = image_task(OMNIGLOT, data.invented_alphabets(), Shape.fixed(1, 4, 5), seed=0)
+    task = image_task(OMNIGLOT, data.invented_alphabets(), EpisodeSpec.fixed(1, 4, 5), seed=0)
     found = feature_reuse(engine.load("omniglot/maml"), task, 5)
     [said] = [each.value for each in app.main.markdown if each.value.startswith("**MAML.**")]
     assert f"{found.frozen_accuracy:.0%} with those layers frozen" in said

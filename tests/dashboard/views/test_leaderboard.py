@@ -13,12 +13,12 @@ from streamlit.testing.v1 import AppTest
 import engine
 from dashboard import models
 from dashboard.figures.leaderboard import ranked, sections, tables, words
-from dashboard.figures.leaderboard.board import Shelf
+from dashboard.figures.leaderboard.board import ResultsIndex
 from dashboard.scene import Scene
 from dashboard.views.leaderboard.rows import episode_link
-from engine import store
-from engine.evaluation import rerun, results
-from engine.evaluation.ranking import standings
+from engine.leaderboard import rerun, results
+from engine.leaderboard.ranking import standings
+from engine.models import store
 from engine.recipes import recipe_for
 from engine.studies import STUDIES
 from engine.tasks import FAMILIES
@@ -36,8 +36,8 @@ def opened(page="leaderboard", **link):
 
 
 def board(family="sinusoid", **options):
-    shelf = Shelf.of(FAMILIES[family], store.cards())
-    return shelf.board(shelf.benchmarks[0], **options)
+    index = ResultsIndex.of(FAMILIES[family], store.cards())
+    return index.board(index.benchmarks[0], **options)
 
 
 def shown(app):
@@ -52,25 +52,26 @@ def mine(variant):
 
 def test_a_board_of_images_ranks_one_track_and_names_it():
     first, second = (
-        Shelf.of(FAMILIES["omniglot"], store.cards(), track) for track in (None, "pretrained")
+        ResultsIndex.of(FAMILIES["omniglot"], store.cards(), track)
+        for track in (None, "pretrained")
     )
     assert first.tracks == ["scratch", "pretrained"]
-    for shelf, maml, title in (
+    for index, maml, title in (
         (first, "maml", "from scratch"),
         (second, "maml@pretrained", "pretrained"),
     ):
-        found = shelf.board(shelf.benchmarks[0])
+        found = index.board(index.benchmarks[0])
         rows = pd.read_csv(io.StringIO(tables.csv(found)))
-        assert set(rows["track"]) == {shelf.track} and f"omniglot/{maml}" in set(rows["model"])
+        assert set(rows["track"]) == {index.track} and f"omniglot/{maml}" in set(rows["model"])
         assert found.title == f"Omniglot, 5-way 1-shot, {title}"
         assert f"{title.capitalize()} track." in tables.markdown(found)
 
 
 @pytest.mark.parametrize("name", [name for name in FAMILIES if name != "ant-velocity"])
 def test_every_board_draws_all_its_charts_and_exports(name):
-    shelf = Shelf.of(FAMILIES[name], store.cards())
-    for benchmark in shelf.benchmarks:
-        found = shelf.board(benchmark)
+    index = ResultsIndex.of(FAMILIES[name], store.cards())
+    for benchmark in index.benchmarks:
+        found = index.board(benchmark)
         assert len(sections.standings(found)[0].figure["data"]) == len(found.standings) > 0
         assert all(sections.trend(found, trend, ["maml"]).title for trend in sections.TRENDS)
         assert len(pd.read_csv(io.StringIO(tables.csv(found)))) == len(found.standings)

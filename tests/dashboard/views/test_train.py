@@ -8,12 +8,12 @@ from typer.testing import CliRunner
 
 from dashboard import access, cli, models, server
 from dashboard.views.train import actions
-from engine import store
 from engine.errors import FewsightError, Stopped
 from engine.learners import learners_for
+from engine.models import store
 from engine.tasks import FAMILIES
-from engine.training import jobs, quick, runs, watched
-from tests.engine.training.workbench import DIVERGING, tiny
+from engine.training import jobs, monitor, quick, training_jobs
+from tests.engine.training.helpers import DIVERGING, tiny
 
 MAML = "train-sinusoid/maml"
 
@@ -29,7 +29,7 @@ def inline(home, monkeypatch):
     stop_at = []
 
     def launch(folder, status):
-        def advance(done, total):
+        def advance(done, total, activity):
             nonlocal status
             status = status.changed(done=done, total=total)
             if stop_at and done >= stop_at[0]:
@@ -37,7 +37,7 @@ def inline(home, monkeypatch):
 
         try:
             arguments = jobs.Request.read(folder / jobs.REQUEST).arguments
-            watched.train_watched(folder, advance, **arguments)
+            monitor.train_monitored(folder, advance, **arguments)
             status = status.changed(state="finished")
         except Stopped:
             status = status.changed(state="stopped")
@@ -112,7 +112,7 @@ def test_a_run_can_be_stopped_resumed_and_deleted(inline, home):
     app = press(opened(), "start")
     assert "stopped at iteration 4 of 10" in shown(app)["headline"]
     assert "trained in" in shown(press(opened(), "resume"))["headline"]
-    done = [done for done, _ in runs.listed()[0].history.losses]
+    done = [done for done, _ in training_jobs.listed()[0].history.losses]
     assert done == sorted(set(done)) and {2, 4, 6, 10} <= set(done)
     assert not press(opened(), "delete").dataframe
     assert not [*home.rglob("*.json"), *home.rglob("*.safetensors")]
@@ -120,7 +120,7 @@ def test_a_run_can_be_stopped_resumed_and_deleted(inline, home):
 
 def test_runs_are_compared_and_the_address_remembers_the_one_on_show():
     app = press(opened(), "start")
-    first = runs.listed()[0].job.id
+    first = training_jobs.listed()[0].job.id
     press(enter(app, f"{MAML}-seed", 1), "start")
     legend = shown(app)["legend"][:2]
     assert [line["title"] for line in legend] == ["MAML (run-2)", "MAML (run-1)"]
@@ -132,7 +132,7 @@ def test_runs_are_compared_and_the_address_remembers_the_one_on_show():
 
 def test_the_same_settings_never_train_twice_and_a_name_is_never_reused():
     app = press(press(opened(), "start"), "start")
-    assert len(runs.listed()) == 1
+    assert len(training_jobs.listed()) == 1
     assert "from the cache" in shown(press(enter(app, "train-name", "copy"), "start"))["headline"]
     press(enter(app, f"{MAML}-seed", 1), "start")
     assert "sinusoid/maml@copy is taken" in said(app.warning)

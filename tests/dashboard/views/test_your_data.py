@@ -9,18 +9,18 @@ from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 from dashboard import models, private
-from dashboard.figures.your_data.report import report
 from dashboard.figures.your_data.summary import preview_figure
 from dashboard.private import Work
+from dashboard.report.your_data import report
 from dashboard.views.curves import own
 from dashboard.views.your_data import images, state
 from dashboard.views.your_data.state import Upload
-from engine import store
 from engine.data import invented_alphabets
 from engine.errors import FewsightError
 from engine.evaluation.frozen import RESULT, FrozenResult
 from engine.fitting import folds
-from engine.fitting.album import Album, Photo
+from engine.fitting.image_set import ImageSet, Photo
+from engine.models import store
 
 NAME = "<img src=x onerror=alert(1)> **y**"
 
@@ -152,7 +152,7 @@ def test_work_ends_at_its_next_report_if_stopped_or_abandoned(monkeypatch, event
     def function(work):
         begun.set()
         go_on.wait()
-        work.report("more", 0.5)
+        work.progress(1, 2, "more")
         return "finished"
 
     work = Work(function)
@@ -186,7 +186,7 @@ def test_images_wait_for_a_network_of_their_kind_and_are_then_labelled(monkeypat
     monkeypatch.setattr(models, "cards", lambda: {"omniglot/protonet": None})
     first, second = invented_alphabets(alphabets=1, characters=2, examples=3).images
     photos = [*map(photo, ["a", "a", None], first), *map(photo, "bbb", second)]
-    session = images._Session(Album.of(photos))
+    session = images._Session(ImageSet.of(photos))
     app = page("your_data.images", **{"your-images": session})
     assert "No network for photos" in app.info[0].value and app.main.button[0].disabled
     app.segmented_control(key="own-images-family").set_value("omniglot").run()

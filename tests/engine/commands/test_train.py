@@ -8,10 +8,11 @@ import time
 import pytest
 from typer.testing import CliRunner
 
-from engine import recipes, store
+from engine import recipes
 from engine.cli import app
+from engine.models import store
 from engine.training import run
-from tests.engine.training.workbench import DIVERGING, ended, spawn, tiny
+from tests.engine.training.helpers import DIVERGING, ended, spawn, tiny
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import pytest
 import engine
 from engine.data import invented_alphabets
 from engine.evaluation import classifying
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.images import OMNIGLOT_ALPHABET
 from engine.tasks.plane import CLUSTERS
 
@@ -18,7 +18,7 @@ def test_ties_share_the_credit_and_are_no_choice():
 
 def test_an_image_task_is_ordered_by_class_and_names_the_right_ones():
     source = invented_alphabets(1, alphabets=2, characters=10, examples=6)
-    task = classifying.image_task(OMNIGLOT_ALPHABET, source, Shape.fixed(2, 3, 4), seed=5)
+    task = classifying.image_task(OMNIGLOT_ALPHABET, source, EpisodeSpec.fixed(2, 3, 4), seed=5)
     assert task.query.labels.tolist() == np.arange(4).repeat(3).tolist()
     for image, label in [*zip(*task.support, strict=True), *zip(*task.query, strict=True)]:
         own = source.images[source.names.index(task.names[label])]
@@ -27,7 +27,7 @@ def test_an_image_task_is_ordered_by_class_and_names_the_right_ones():
 
 @pytest.mark.parametrize("name", ["clusters/maml", "clusters/protonet"])
 def test_one_step_alone_is_that_step_of_the_whole_run_and_the_last_is_the_answer(name):
-    model, task = engine.load(name), classifying.plane_task(CLUSTERS, Shape.fixed(2, 3, 4), 0)
+    model, task = engine.load(name), classifying.plane_task(CLUSTERS, EpisodeSpec.fixed(2, 3, 4), 0)
     every = list(classifying.follow(model, task.support, task.query.x, 3))
     for step in (0, 2):
         (alone,) = classifying.follow(model, task.support, task.query.x, 3, only=step)

@@ -6,7 +6,7 @@ import engine
 from engine.evaluation.benchmarks import benchmarks
 from engine.evaluation.classifying import benchmark_task
 from engine.evaluation.inside import look_inside
-from engine.evaluation.measuring import planned
+from engine.leaderboard.measuring import planned
 from engine.tasks import FAMILIES
 
 X, Y = [-3.0, 0.5, 4.0], [1.0, -2.0, 0.5]

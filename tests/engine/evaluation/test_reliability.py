@@ -1,8 +1,8 @@
 import numpy as np
 
 import engine
-from engine.evaluation.measuring import measure
 from engine.evaluation.reliability import reliability
+from engine.leaderboard.measuring import measure
 
 
 def test_the_bayes_reference_lies_on_the_diagonal():

@@ -5,10 +5,10 @@ import engine
 from engine.data import invented_alphabets
 from engine.evaluation.classifying import accuracy, image_task
 from engine.evaluation.reuse import feature_reuse
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.images import OMNIGLOT
 
-TASK = image_task(OMNIGLOT, invented_alphabets(), Shape.fixed(2, 4, ways=20), seed=3)
+TASK = image_task(OMNIGLOT, invented_alphabets(), EpisodeSpec.fixed(2, 4, ways=20), seed=3)
 
 
 def scored(model):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from engine.card import CARD, Card
-from engine.evaluation.results import current_result
+from engine.leaderboard.results import current_result
+from engine.models.card import CARD, Card
 from engine.paths import SHIPPED
 
 BAYESIAN = ("np", "cnp", "anp", "convcnp", "tnp", "platipus", "llama")

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import engine
-from engine.fitting import folds, plan, trial, verdict
+from engine.fitting import comparison, folds, plan, verdict
+from engine.fitting.comparison import FoldResult, Scores, choose
 from engine.fitting.plan import METHODS, Plan
-from engine.fitting.trial import Scores, Trial, choose
 from engine.tasks.columns import Column
 
 X = np.linspace(0, 1, 12)
@@ -22,7 +22,7 @@ KINDS = {
 def without_networks(monkeypatch):
     """One fold and the closed-form methods, which carry these verdicts at a tenth of the cost."""
     cheap = {"PLAIN": plan.PLAIN[:3], "META": ("ebgp",), "METHODS": (*plan.PLAIN[:3], "ebgp")}
-    for module in (trial, verdict):
+    for module in (comparison, verdict):
         for name in cheap.keys() & vars(module):
             monkeypatch.setattr(module, name, cheap[name])
     monkeypatch.setattr(folds, "ENOUGH_HELD_OUT", 1)
@@ -61,7 +61,7 @@ def judged(chosen, **methods):
         return Scores(np.full(20, squared[0]), np.ones(20), np.tile(squared, (20, 1)))
 
     found = {method: scores(methods.get(method, [9, 9, 9])) for method in METHODS}
-    trials = [Trial(None, np.arange(20), {}, found, chosen, chosen)]
+    trials = [FoldResult(None, np.arange(20), {}, found, chosen, chosen)]
     return verdict.judge(trials, Plan(), [3, 5, 8], Column(name="y"))
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from engine.recipes import recipe_for
-from engine.tasks.episode import Examples, Shape, each
+from engine.tasks.episode import EpisodeSpec, Examples, tree_map
 from engine.tasks.family import stream
 from engine.tasks.linear import WAVES
 
@@ -67,11 +67,11 @@ def test_three_exact_points_settle_a_sine_wave():
 
 def test_the_neural_process_loss_bounds_the_negative_log_likelihood_from_above():
     learner = recipe_for("amplitude/np").build()
-    episodes = learner.family.episodes(8, Shape.fixed(3, 1), stream("bound"))
+    episodes = learner.family.episodes(8, EpisodeSpec.fixed(3, 1), stream("bound"))
     draws = torch.randn(1, 2000, learner.draw_size, generator=stream("draws"))
     query = episodes.query
     with torch.no_grad():
         marginal = learner.answer(episodes.support, draws=draws).distribution(query.x)
-        repeated = each(lambda tensor: tensor.repeat_interleave(2000, 0), episodes)
+        repeated = tree_map(lambda tensor: tensor.repeat_interleave(2000, 0), episodes)
         loss = learner.loss(repeated, draws.transpose(0, 1).repeat(8, 1, 1)).view(8, -1).mean(1)
     assert (loss >= -marginal.log_prob(query.y[..., 0])[:, 0] - 0.01).all()

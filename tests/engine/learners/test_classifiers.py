@@ -10,12 +10,12 @@ from engine.data import invented_alphabets
 from engine.learners.gradient.descent import gradients
 from engine.networks.conv import ConvSettings
 from engine.recipes.schema import Recipe
-from engine.tasks.episode import Examples, Shape
+from engine.tasks.episode import EpisodeSpec, Examples
 from engine.tasks.family import stream
 from engine.tasks.images import OMNIGLOT
 from engine.tasks.plane import CIRCLES, CLUSTERS
 
-EPISODES = CLUSTERS.episodes(4, Shape(ways=(3, 3), shots=(1, 3), queries=(2, 2)), stream(0))
+EPISODES = CLUSTERS.episodes(4, EpisodeSpec(ways=(3, 3), shots=(1, 3), queries=(2, 2)), stream(0))
 SUPPORT, QUERY = EPISODES.support, EPISODES.query
 NO_DRAWS = torch.zeros(4, 1, 0)
 
@@ -40,7 +40,7 @@ def class_means(embeddings, support):
 
 def test_conv4s_first_step_makes_a_prototype_classifier_whatever_the_shots():
     learner = build("maml", "omniglot", network=ConvSettings(channels=(8,) * 4), step_size=0.01)
-    shape = Shape(ways=(4, 4), shots=(1, 5), queries=(1, 1))
+    shape = EpisodeSpec(ways=(4, 4), shots=(1, 5), queries=(1, 1))
     support, query, _ = OMNIGLOT.episodes_from(invented_alphabets(), 2, shape, stream(0))
     means = class_means(learner.network.embed(support.x), support)
     expected = 0.01 * 8**2 * learner.network.embed(query.x) @ means.mT
@@ -105,7 +105,7 @@ def test_nearest_neighbour_copies_the_closest_example_not_the_closest_average():
 
 def test_tuning_nearest_neighbour_improves_its_probabilities_and_changes_no_label():
     learner = build("nearest", network=None, logit_scale=100)
-    validation = CLUSTERS.episodes(50, Shape.fixed(1, 5), stream(1))
+    validation = CLUSTERS.episodes(50, EpisodeSpec.fixed(1, 5), stream(1))
     labels = chances(learner, SUPPORT, QUERY.x).argmax(-1)
     before = learner.validation_loss(validation).mean()
     with torch.no_grad():

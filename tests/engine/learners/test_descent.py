@@ -10,7 +10,7 @@ from torch import nn
 from engine.learners.gradient.descent import adam
 from engine.learners.gradient.safeguards import settle_step_sizes
 from engine.recipes.schema import Recipe, Train
-from engine.tasks.episode import Shape, each
+from engine.tasks.episode import EpisodeSpec, tree_map
 from engine.tasks.family import stream
 from engine.training.step import MetaStep
 
@@ -19,8 +19,8 @@ TASKS = 3
 
 def prepared(name, **options):
     learner = Recipe(family="sinusoid", learner=name, options=options).build().double()
-    episodes = learner.family.episodes(TASKS, Shape.fixed(4, 5), stream("descent"))
-    episodes = each(lambda t: t.double() if t.is_floating_point() else t, episodes)
+    episodes = learner.family.episodes(TASKS, EpisodeSpec.fixed(4, 5), stream("descent"))
+    episodes = tree_map(lambda t: t.double() if t.is_floating_point() else t, episodes)
     return MetaStep(learner, Train(tasks=TASKS)), (episodes, torch.zeros(TASKS, 1, 0))
 
 
@@ -112,7 +112,9 @@ def test_the_safety_net_says_where_it_acted_and_is_absent_in_training():
 @torch.no_grad()
 def test_step_sizes_shrink_only_if_five_shot_tasks_would_lean_on_the_net(step_size, shrinks):
     learner = prepared("maml", step_size=step_size)[0].learner.float().eval()
-    validation, test = (learner.family.episodes(300, Shape.fixed(5, 1), stream(n)) for n in (0, 1))
+    validation, test = (
+        learner.family.episodes(300, EpisodeSpec.fixed(5, 1), stream(n)) for n in (0, 1)
+    )
     settle_step_sizes(learner, validation)
     assert (learner.rates()["head_bias"] < 0.99 * step_size) == shrinks
     acted = learner.safety_net_acted(test.support, 10, learner.answer(test.support))

@@ -4,19 +4,21 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
-from engine import store
 from engine.data import invented_alphabets
 from engine.learners import learners_for
 from engine.learners.memory.metanet import example_grads
+from engine.models import store
 from engine.recipes import SHIPPED_RECIPES, images, papers, recipe_for, tracks
 from engine.recipes.schema import Recipe
-from engine.tasks.episode import Examples, Shape
+from engine.tasks.episode import EpisodeSpec, Examples
 from engine.tasks.family import stream
 from engine.tasks.images import OMNIGLOT
 
 RECIPES = {recipe.name: recipe for recipe in tracks.FROM_SCRATCH}
 TRAINED = [name for name, r in RECIPES.items() if r.family == "omniglot" and r.iterations]
-EPISODES = OMNIGLOT.episodes_from(invented_alphabets(), 2, Shape.fixed(2, 2, ways=3), stream(0))
+EPISODES = OMNIGLOT.episodes_from(
+    invented_alphabets(), 2, EpisodeSpec.fixed(2, 2, ways=3), stream(0)
+)
 
 
 def test_omniglot_has_a_recipe_for_every_learner_of_images():
@@ -67,7 +69,9 @@ def test_adapting_moves_every_layer(name):
 
 def test_the_papers_step_is_four_tenths_of_the_gradient_of_the_loss_summed_over_classes():
     learner = RECIPES["omniglot/maml@paper"].build()
-    support = OMNIGLOT.episodes_from(invented_alphabets(), 1, Shape.fixed(1, 1), stream(0)).support
+    support = OMNIGLOT.episodes_from(
+        invented_alphabets(), 1, EpisodeSpec.fixed(1, 1), stream(0)
+    ).support
     start = learner.network.start(support)
     loss = cross_entropy(
         learner.network(start, support.x, support)[0], support.y[0], reduction="sum"
@@ -84,7 +88,7 @@ def test_a_papers_card_says_what_share_of_the_schedule_it_had(recipe):
 
 
 def test_unaugmented_training_episodes_are_drawn_as_test_episodes_are():
-    source, shape = invented_alphabets(), Shape.fixed(1, 1)
+    source, shape = invented_alphabets(), EpisodeSpec.fixed(1, 1)
     plain, usual, test = (
         family.episodes_from(source, 2, shape, stream(0), training).support.x
         for family, training in (

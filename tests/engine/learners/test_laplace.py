@@ -10,7 +10,7 @@ from engine.learners.gradient.kfac import kfac_log_determinant
 from engine.learners.gradient.tangent import factors
 from engine.recipes.schema import Recipe
 from engine.tasks import FAMILIES
-from engine.tasks.episode import Shape, precise
+from engine.tasks.episode import EpisodeSpec, precise
 from engine.tasks.family import stream
 
 FAMILY = FAMILIES["sine-line"]
@@ -22,7 +22,7 @@ def small(learner, **options):
 
 
 def episodes(tasks, shots, seed=0):
-    return FAMILY.episodes(tasks, Shape(shots=shots, queries=(6, 6)), stream(seed))
+    return FAMILY.episodes(tasks, EpisodeSpec(shots=shots, queries=(6, 6)), stream(seed))
 
 
 def jacobians(network, weights, x):

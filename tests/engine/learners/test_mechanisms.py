@@ -14,7 +14,7 @@ from engine.learners.gradient.maml import MAML
 from engine.learners.metric.protonet import ProtoNet
 from engine.recipes import recipe_for
 from engine.recipes.schema import Train
-from engine.tasks.episode import Examples, Shape
+from engine.tasks.episode import EpisodeSpec, Examples
 from engine.tasks.family import stream
 from engine.training.loop import Trainer
 
@@ -136,7 +136,7 @@ def support_and_queries(family):
         x = 255 * torch.rand(1, 8, *family.input_shape, generator=stream("images"))
         y = torch.eye(3)[[0, 1, 2, 0, 1, 2]][None]
         return Examples(x[:, :6], y, torch.ones(1, 6, dtype=torch.bool)), x[:, 6:]
-    episodes = family.episodes(8, Shape.fixed(2, 10, ways=3), stream("mechanisms"))
+    episodes = family.episodes(8, EpisodeSpec.fixed(2, 10, ways=3), stream("mechanisms"))
     return episodes.support, episodes.query.x
 
 
@@ -184,7 +184,7 @@ def test_training_without_its_mechanism_makes_another_model(name):
     results = []
     for change in (lambda learner: None, IN_TRAINING[name][1]):
         change(learner := recipe.build())
-        Trainer(recipe, learner, torch.device("cpu"), None, lambda progress: None).run()
+        Trainer(recipe, learner, torch.device("cpu")).run()
         results.append(answers(learner)[0])
     assert_unlike(*results, by=1e-3)
 

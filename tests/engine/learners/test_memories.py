@@ -12,7 +12,7 @@ from engine.networks.external import ExternalMemory
 from engine.networks.recurrent import LSTM
 from engine.recipes import recipe_for
 from engine.recipes.schema import Recipe
-from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.episode import Episodes, Examples, tree_map
 from engine.tasks.family import stream
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
@@ -58,7 +58,7 @@ def test_a_step_answers_as_if_given_only_what_it_has_read(name):
     if learner.family.kind == "image":
         support = support._replace(x=normals(1, 3, 28, 28, 1) * 99, y=torch.eye(3)[None])
     second = list(learner.adapt(support, 3, learner.fixed_draws(support)))[2]
-    alone = learner.answer(each(lambda tensor: tensor[:, :2], support))
+    alone = learner.answer(tree_map(lambda tensor: tensor[:, :2], support))
     torch.testing.assert_close(second.outputs(support.x), alone.outputs(support.x))
     attention = second.attention(support.x)
     assert (attention[..., 0] > 0).all() and (attention[..., 2] == 0).all()
@@ -138,7 +138,7 @@ def test_the_memory_module_is_charged_only_within_its_margin():
 def test_the_statisticians_loss_is_the_sampled_log_ratio_of_its_beliefs_to_its_model():
     learner, count = raw("statistician", contexts=2, latents=2, hidden=4), 3000
     examples = placed([(1, 0), (1, 1)], [0, 0])
-    examples = each(lambda tensor: tensor.expand(count, *tensor.shape[1:]), examples)
+    examples = tree_map(lambda tensor: tensor.expand(count, *tensor.shape[1:]), examples)
     draws = normals(count, 2, 4)
     belief = learner.contexts(examples)
     c = belief.loc[:, :1] + belief.scale[:, :1] * draws[:, :1, :2]

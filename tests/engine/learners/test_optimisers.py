@@ -10,13 +10,13 @@ from engine.learners.gradient.coordinates import flat, magnitude_and_sign, shape
 from engine.learners.gradient.descent import gradients
 from engine.learners.gradient.taml import theil
 from engine.recipes.schema import Recipe
-from engine.tasks.episode import Episodes, Examples, Shape, each
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples, tree_map
 from engine.tasks.family import stream
 from engine.tasks.linear import SINUSOID
 
-EPISODES = each(
+EPISODES = tree_map(
     lambda tensor: tensor.double() if tensor.is_floating_point() else tensor,
-    SINUSOID.episodes(3, Shape.fixed(4, 5), stream("optimisers")),
+    SINUSOID.episodes(3, EpisodeSpec.fixed(4, 5), stream("optimisers")),
 )
 SUPPORT, QUERY, _ = EPISODES
 

@@ -4,7 +4,7 @@ import torch
 from engine.learners.gradient.platipus import HASTE, Platipus
 from engine.recipes.schema import Recipe
 from engine.tasks import FAMILIES
-from engine.tasks.episode import Shape, precise
+from engine.tasks.episode import EpisodeSpec, precise
 from engine.tasks.family import stream
 
 OPTIONS = {"network": {"hidden": (6,), "context": 2}, "steps": 2}
@@ -15,7 +15,7 @@ def build(family="sine-line", learner="platipus", **options):
 
 
 def batch(learner):
-    episodes = learner.family.episodes(3, Shape.fixed(4, 6, ways=2), stream("episodes"))
+    episodes = learner.family.episodes(3, EpisodeSpec.fixed(4, 6, ways=2), stream("episodes"))
     return precise((episodes, torch.randn(3, 1, learner.draw_size, generator=stream("draws"))))
 
 

@@ -7,7 +7,7 @@ import torch
 from engine.learners.baseline.multitask import RIDGE
 from engine.learners.baseline.population import EmpiricalGP, Pooled
 from engine.recipes.schema import Recipe
-from engine.tasks.episode import Shape, precise
+from engine.tasks.episode import EpisodeSpec, precise
 from engine.tasks.family import stream
 from engine.tasks.linear import AMPLITUDE
 
@@ -34,7 +34,7 @@ def test_it_recovers_the_noise_and_the_one_direction_in_which_tasks_vary(learner
 
 
 def test_its_answer_is_the_textbook_posterior(learner):
-    support, query, _ = FAMILY.episodes(1, Shape.fixed(4, 5), stream(1))
+    support, query, _ = FAMILY.episodes(1, EpisodeSpec.fixed(4, 5), stream(1))
     seen, asked = learner.basis(support.x[0]), learner.basis(query.x[0])
     mean, covariance = learner.mean.double(), (learner.root @ learner.root.T).double()
     gram = seen @ covariance @ seen.T + learner.noise**2 * torch.eye(4)
@@ -47,13 +47,13 @@ def test_its_answer_is_the_textbook_posterior(learner):
 
 
 def test_the_pooled_model_takes_all_variation_for_noise():
-    y = FAMILY.episodes(2000, Shape.fixed(0, 20), stream(2)).query.y
+    y = FAMILY.episodes(2000, EpisodeSpec.fixed(0, 20), stream(2)).query.y
     assert float(fitted(Pooled).noise) == pytest.approx(float(y.std()), rel=0.08)
 
 
 def test_multi_task_pretraining_charges_each_task_its_ridge_regressions_least_loss():
     learner = Recipe(family="sinusoid", learner="multitask").build().double()
-    episodes = precise(learner.family.episodes(2, Shape.fixed(30, 40), stream("heads")))
+    episodes = precise(learner.family.episodes(2, EpisodeSpec.fixed(30, 40), stream("heads")))
     points = episodes.support.joined(episodes.query)
     features, y = learner.features(points.x)[0].detach(), points.y[0]
     ridge = (70 * RIDGE) ** 0.5 * torch.eye(features.shape[1])
@@ -65,7 +65,7 @@ def test_multi_task_pretraining_charges_each_task_its_ridge_regressions_least_lo
 def test_contradictory_points_raise_the_noise_and_others_change_nothing(learner):
     tolerant = copy.copy(learner)
     tolerant.options = learner.options.changed(louder=True)
-    support, query, _ = FAMILY.episodes(20, Shape.fixed(6, 5), stream(2))
+    support, query, _ = FAMILY.episodes(20, EpisodeSpec.fixed(6, 5), stream(2))
     assert torch.equal(*(one.answer(support).outputs(query.x) for one in (learner, tolerant)))
     wild = support._replace(y=support.y + 8 * torch.randn(support.y.shape, generator=stream(3)))
     assert 4 < tolerant.answer(wild).noise.median() < 12

@@ -8,7 +8,7 @@ import torch
 from engine.evaluation.metrics import episode_scores
 from engine.learners import LEARNERS
 from engine.tasks import FAMILIES
-from engine.tasks.episode import Episodes, Examples, Shape, precise
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples, precise
 from engine.tasks.family import stream
 
 FAMILY = FAMILIES["gp-rbf"]
@@ -21,7 +21,7 @@ def build(name, family=FAMILY):
 
 
 def episodes(tasks=2, shots=5, seed=0):
-    return precise(FAMILY.episodes(tasks, Shape.fixed(shots, 6), stream(seed)))
+    return precise(FAMILY.episodes(tasks, EpisodeSpec.fixed(shots, 6), stream(seed)))
 
 
 def joint_density(predictor, x, y):
@@ -105,7 +105,7 @@ def test_calibration_widens_each_size_of_support_set_by_what_it_lacks():
     """Targets are drawn from the learner's own prediction, thrice as wide for the larger sets."""
     learner, generator = build("np"), stream("targets")
     learner.prediction_draws = 1
-    shape = Shape(shots=(1, 2), queries=(20, 20))
+    shape = EpisodeSpec(shots=(1, 2), queries=(20, 20))
     support, query, task = precise(FAMILY.episodes(400, shape, generator))
     mixture = learner.answer(support).distribution(query.x)
     errors = torch.randn(query.mask.shape, generator=generator) * (2 * support.count()[:, None] - 1)

@@ -6,7 +6,7 @@ from engine import FewsightError
 from engine.networks.conv import BLOCKS, Conv4, ConvSettings
 from engine.recipes import papers
 from engine.recipes.schema import Recipe
-from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.episode import Episodes, Examples, tree_map
 from engine.tasks.family import stream
 
 NARROW = (2, 5, 3, 4)
@@ -93,7 +93,7 @@ def test_an_answer_depends_on_no_other_query_and_on_no_padding(layout):
     torch.testing.assert_close(learner.answer(support).outputs(query.x[:, :1]), together[:, :1])
     padded = support.joined(query.emptied())
     torch.testing.assert_close(learner.answer(padded).outputs(query.x), together)
-    alone = learner.answer(each(lambda tensor: tensor[1:], support)).outputs(query.x[1:])
+    alone = learner.answer(tree_map(lambda tensor: tensor[1:], support)).outputs(query.x[1:])
     torch.testing.assert_close(alone, together[1:])
 
 

@@ -6,7 +6,7 @@ import torch
 from engine.data import invented_alphabets
 from engine.networks.memo import remember
 from engine.recipes.schema import Recipe
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import stream
 from engine.tasks.images import OMNIGLOT
 
@@ -18,7 +18,7 @@ def test_remembering_changes_no_answer_at_any_step_and_reads_each_image_once(nam
     learner = copy.deepcopy(plain)
     remember(learner)
     support, query, _ = OMNIGLOT.episodes_from(
-        invented_alphabets(), 3, Shape.fixed(2, 2), stream(0)
+        invented_alphabets(), 3, EpisodeSpec.fixed(2, 2), stream(0)
     )
     draws = plain.fixed_draws(support)
     for ours, theirs in zip(

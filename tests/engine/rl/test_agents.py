@@ -10,12 +10,12 @@ import torch
 
 import engine
 from engine import FewsightError
-from engine.evaluation.results import current_result
+from engine.leaderboard.results import current_result
 from engine.learners import learners_for
 from engine.networks.recurrent import read_masked
 from engine.tasks import FAMILIES
 from engine.tasks.control import bodies
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import stream
 
 GOALS = {"navigation": [0.3, -0.2], "bandit": [0.1, 0.3, 0.9, 0.5, 0.2]}
@@ -45,7 +45,7 @@ def test_practice_repeats_by_seed_in_any_thread_and_changes_nothing(model):
 def test_only_the_oracle_acts_on_the_goal_before_any_reward(model):
     goal = np.array(GOALS[model.family.name])
     first, second = (model.practise(g, 0, rollouts=8).actions[0, :, 0] for g in (goal, goal[::-1]))
-    assert np.array_equal(first, second) != model.learner.about.yardstick
+    assert np.array_equal(first, second) != model.learner.about.oracle
 
 
 def test_a_task_is_not_affected_by_the_others_in_its_batch(model):
@@ -93,7 +93,7 @@ def test_rl2_heads_for_the_goal_at_once_in_a_later_episode():
 def test_rl2_is_trained_on_the_very_policy_that_acted():
     """Replayed as one sequence with the waiting cut out, its actions are unit normal draws."""
     agent = engine.load("navigation/rl2", device="cpu").learner
-    [batch] = agent.gather(agent.family.episodes(64, Shape.fixed(1, 2), stream(0)))
+    [batch] = agent.gather(agent.family.episodes(64, EpisodeSpec.fixed(1, 2), stream(0)))
     trials = batch.rollouts
     outputs = read_masked(agent.memory, trials.states.flatten(0, 1), trials.alive.flatten(0, 1))
     mean, log_noise = agent.policy(outputs.unflatten(0, (64, 2)))

@@ -5,37 +5,37 @@ import torch
 from typer.testing import CliRunner
 
 import engine
-from engine import store
 from engine.cli import app
 from engine.errors import FewsightError, Stopped
-from engine.evaluation import results
-from engine.evaluation.measuring import measure
-from engine.evaluation.ranking import entries, standings
+from engine.leaderboard import results
+from engine.leaderboard.measuring import measure
+from engine.leaderboard.ranking import entries, standings
 from engine.learners import learners_for
+from engine.models import store
 from engine.recipes import recipe_for
 from engine.recipes.schema import Train, Tune
 from engine.tasks import FAMILIES
 from engine.tasks.control import bodies
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.training import loop
+from engine.training.monitor import History, train_monitored
 from engine.training.quick import check, quick_recipe
 from engine.training.run import train
-from engine.training.watched import History, train_watched
-from tests.engine.training.workbench import weights
+from tests.engine.training.helpers import weights
 
 pytestmark = pytest.mark.usefixtures("home")
 ENVIRONMENTS = [name for name, family in FAMILIES.items() if family.kind == "control"]
 
 
 def tiny(name, iterations=3):
-    stage = Train(iterations=iterations, tasks=3, shape=Shape.fixed(2, 2), validations=0)
+    stage = Train(iterations=iterations, tasks=3, shape=EpisodeSpec.fixed(2, 2), validations=0)
     return recipe_for(name).changed(stages=[stage], note="")
 
 
 @pytest.mark.parametrize("name", ["navigation/maml", "navigation/finetune", "bandit/rl2"])
 def test_a_run_that_is_stopped_and_resumed_gives_the_same_weights(name, monkeypatch):
     monkeypatch.setattr(loop, "REPORT_SECONDS", 0)
-    monkeypatch.setattr("engine.evaluation.scoring.VALIDATION_SHARE", 1000)
+    monkeypatch.setattr("engine.evaluation.evaluate.VALIDATION_SHARE", 1000)
     recipe = tiny(name)
     whole = weights(train(recipe))
 
@@ -44,9 +44,9 @@ def test_a_run_that_is_stopped_and_resumed_gives_the_same_weights(name, monkeypa
             raise Stopped
 
     with pytest.raises(Stopped):
-        train(recipe, force=True, report=stop)
+        train(recipe, force=True, monitor=stop)
     seen = []
-    resumed = weights(train(recipe, force=True, report=lambda now: seen.append(now.done)))
+    resumed = weights(train(recipe, force=True, monitor=lambda now: seen.append(now.done)))
     assert seen == [3]
     torch.testing.assert_close(resumed, whole, rtol=0, atol=0)
     start = recipe.build().state_dict()
@@ -55,7 +55,7 @@ def test_a_run_that_is_stopped_and_resumed_gives_the_same_weights(name, monkeypa
 
 def test_a_short_job_teaches_rl2_to_beat_chance_and_records_its_course(tmp_path):
     recipe = quick_recipe("bandit", "rl2").with_training(iterations=25, tasks=64)
-    train_watched(tmp_path, lambda done, total: None, recipe.model_dump(mode="json"), "")
+    train_monitored(tmp_path, lambda done, total: None, recipe.model_dump(mode="json"), "")
     history = History.of(tmp_path)
     assert history.validation.value > 6  # pulling at random wins 5
     assert history.scores[-1][1] > 5.8
@@ -67,7 +67,7 @@ def test_searched_step_sizes_beat_the_ones_that_it_began_with():
     recipe = recipe.changed(options=recipe.options | {"rate": 0.002}, stages=[])
     agent = recipe.build().requires_grad_(False)
     tuning, fresh = (
-        agent.family.episodes(6, Shape.fixed(10, 4), torch.Generator().manual_seed(seed))
+        agent.family.episodes(6, EpisodeSpec.fixed(10, 4), torch.Generator().manual_seed(seed))
         for seed in (0, 1)
     )
     before = agent.validation_loss(fresh).mean()
@@ -77,7 +77,7 @@ def test_searched_step_sizes_beat_the_ones_that_it_began_with():
 
 @pytest.mark.skipif(not bodies.installed(), reason="the mujoco extra is absent")
 def test_the_ants_speed_task_trains_by_the_usual_command(monkeypatch):
-    monkeypatch.setattr("engine.evaluation.scoring.VALIDATION_SHARE", 10)
+    monkeypatch.setattr("engine.evaluation.evaluate.VALIDATION_SHARE", 10)
     family = FAMILIES["ant-velocity"]
     monkeypatch.setitem(FAMILIES, family.name, type(family)(**vars(family) | {"horizon": 5}))
     shrunk = [f"stages.{stage}.tasks=2" for stage in (0, 1)]
@@ -97,16 +97,16 @@ def test_the_train_page_accepts_every_agents_quick_recipe(family, monkeypatch):
         check(recipe)
         assert 1 < recipe.iterations <= recipe_for(recipe.name).iterations
     with pytest.raises(FewsightError, match="time steps"):
-        check(recipes[0].with_training(tasks=4096, shape=Shape.fixed(500, 500)))
+        check(recipes[0].with_training(tasks=4096, shape=EpisodeSpec.fixed(500, 500)))
 
 
 @pytest.mark.parametrize(
     ("stage", "cause"),
     [
-        (Train(shape=Shape(shots=(1, 5))), "one number of shots"),
-        (Tune(shape=Shape(shots=(0, 1))), "one number of shots"),
-        (Train(shape=Shape.fixed(0, 1)), "at least one shot"),
-        (Train(shape=Shape.fixed(1, 1), precision="bfloat16"), "float32"),
+        (Train(shape=EpisodeSpec(shots=(1, 5))), "one number of shots"),
+        (Tune(shape=EpisodeSpec(shots=(0, 1))), "one number of shots"),
+        (Train(shape=EpisodeSpec.fixed(0, 1)), "at least one shot"),
+        (Train(shape=EpisodeSpec.fixed(1, 1), precision="bfloat16"), "float32"),
     ],
 )
 def test_a_stage_that_makes_no_sense_for_an_agent_is_refused(stage, cause):

@@ -4,15 +4,15 @@ from typer.testing import CliRunner
 
 from engine.cli import app
 from engine.data import available, invented_alphabets
-from engine.evaluation.scoring import Score
+from engine.evaluation.statistics import Estimate, Score
 from engine.networks.mlp import MLP, MLPSettings
 from engine.studies import STUDIES, depth, labels, mistakes, shift, tasks
 from engine.studies.base import Lab
+from engine.studies.helpers import TASK_CONDITIONED, drawn
 from engine.studies.reading import reaching
-from engine.studies.records import Estimate, Findings, Point, Run, findings_path
+from engine.studies.records import Findings, Point, TrialResult, findings_path
 from engine.studies.running import is_current, latest, run
-from engine.studies.workbench import TOLD, drawn
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import stream
 from engine.tasks.images import OMNIGLOT
 from engine.tasks.linear import SINUSOID
@@ -27,7 +27,7 @@ def findings(lines):
         for x, seeds in line.items()
         for mean in seeds
     ]
-    return Findings(study="test", runs={"all": Run(points=points)})
+    return Findings(study="test", runs={"all": TrialResult(points=points)})
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -58,7 +58,7 @@ def test_a_rough_run_is_written_reused_and_kept_off_the_page(home):
 
 
 def test_the_oracle_meets_the_same_tasks_as_the_others():
-    plain, told = (drawn(family, 5, 3)[0] for family in (SINUSOID, TOLD))
+    plain, told = (drawn(family, 5, 3)[0] for family in (SINUSOID, TASK_CONDITIONED))
     assert torch.equal(plain.query.y, told.query.y)
     assert torch.equal(plain.query.x, told.query.x[..., :1])
 
@@ -71,18 +71,20 @@ def test_every_depth_has_about_the_same_parameters(layers):
 
 def test_a_collection_holds_only_its_own_tasks():
     family = tasks.Collection(**vars(SINUSOID), size=4, seed=0)
-    assert len(family.episodes(300, Shape(), stream()).task.unique(dim=0)) == 4
+    assert len(family.episodes(300, EpisodeSpec(), stream()).task.unique(dim=0)) == 4
 
 
 def test_the_stated_share_of_tasks_is_spoiled():
-    episodes = mistakes.Spoiled(**vars(SINUSOID), share=0.25).episodes(2000, Shape(), stream())
+    episodes = mistakes.Spoiled(**vars(SINUSOID), share=0.25).episodes(
+        2000, EpisodeSpec(), stream()
+    )
     true = SINUSOID.curve(episodes.task, episodes.query.x[..., 0])
     wrong = (true != episodes.query.y[..., 0]).any(1)
     assert float(wrong.float().mean()) == pytest.approx(0.25, abs=0.03)
 
 
 def test_shrinking_images_takes_ink_away_and_no_distortion_changes_nothing():
-    episodes = OMNIGLOT.episodes_from(invented_alphabets(), 1, Shape.fixed(1, 1), stream())
+    episodes = OMNIGLOT.episodes_from(invented_alphabets(), 1, EpisodeSpec.fixed(1, 1), stream())
     assert torch.equal(shift.distort(episodes).query.x, episodes.query.x)
     assert shift.distort(episodes, scale=0.5).query.x.sum() < 0.4 * episodes.query.x.sum()
 

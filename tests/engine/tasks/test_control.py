@@ -6,7 +6,7 @@ from engine import FewsightError
 from engine.rl.rollouts import roll_out
 from engine.tasks import FAMILIES
 from engine.tasks.control import bodies
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import stream
 
 needs_mujoco = pytest.mark.skipif(not bodies.installed(), reason="the mujoco extra is absent")
@@ -46,12 +46,12 @@ def test_arms_pay_at_their_odds():
     ],
 )
 def test_goals_fill_the_published_ranges(name, low, high):
-    goals = FAMILIES[name].episodes(4000, Shape.fixed(1, 1), stream(0)).task
+    goals = FAMILIES[name].episodes(4000, EpisodeSpec.fixed(1, 1), stream(0)).task
     assert [float(goals.min()), float(goals.max())] == pytest.approx([low, high], abs=0.01)
 
 
 def test_directions_are_even():
-    goals = FAMILIES["ant-direction"].episodes(4000, Shape.fixed(1, 1), stream(0)).task
+    goals = FAMILIES["ant-direction"].episodes(4000, EpisodeSpec.fixed(1, 1), stream(0)).task
     assert set(goals.flatten().tolist()) == {-1, 1}
     assert abs(goals.mean()) < 0.05
 

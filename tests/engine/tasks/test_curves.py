@@ -6,7 +6,7 @@ import torch
 
 from engine import FewsightError
 from engine.tasks import FAMILIES
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import stream
 
 X = np.linspace(-5, 5, 9)
@@ -26,7 +26,7 @@ def test_a_curve_follows_its_formula(family, values, expected):
 
 
 def test_predicting_zero_on_sinusoids_has_the_known_error():
-    query = FAMILIES["sinusoid"].episodes(20_000, Shape(), stream(0)).query
+    query = FAMILIES["sinusoid"].episodes(20_000, EpisodeSpec(), stream(0)).query
     assert float(query.y.square().mean()) == pytest.approx(4.25, rel=0.02)
 
 
@@ -50,7 +50,7 @@ def test_the_gaussian_process_protocol_has_the_published_sizes():
 
 def test_sine_line_tasks_carry_their_noise():
     family = FAMILIES["sine-line"]
-    _, query, task = family.episodes(2000, Shape(), stream(0))
+    _, query, task = family.episodes(2000, EpisodeSpec(), stream(0))
     noise = query.y[..., 0] - family.curve(task, query.x[..., 0])
     assert float(noise.std()) == pytest.approx(0.3, rel=0.03)
     assert float(task[:, 0].mean()) == pytest.approx(0.5, abs=0.04)

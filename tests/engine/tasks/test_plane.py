@@ -2,11 +2,11 @@ import pytest
 import torch
 
 from engine.errors import FewsightError
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import stream
 from engine.tasks.plane import CIRCLES, CLUSTERS, RINGS
 
-RAGGED = Shape(ways=(2, 20), shots=(1, 4), queries=(2, 2))
+RAGGED = EpisodeSpec(ways=(2, 20), shots=(1, 4), queries=(2, 2))
 
 
 def test_tasks_differ_in_their_ways_and_classes_in_their_shots():
@@ -19,13 +19,13 @@ def test_tasks_differ_in_their_ways_and_classes_in_their_shots():
 
 
 def test_an_examples_position_says_nothing_about_its_label():
-    support, query, _ = CLUSTERS.episodes(4000, Shape.fixed(1, 2, ways=4), stream(0))
+    support, query, _ = CLUSTERS.episodes(4000, EpisodeSpec.fixed(1, 2, ways=4), stream(0))
     for examples in (support, query):
         assert (examples.y.mean(0) - 0.25).abs().max() < 0.035
 
 
 def test_a_clusters_support_and_queries_gather_in_the_cell_that_is_its_id():
-    support, query, cells = CLUSTERS.episodes(10, Shape.fixed(400, 400, ways=3), stream(0))
+    support, query, cells = CLUSTERS.episodes(10, EpisodeSpec.fixed(400, 400, ways=3), stream(0))
     middles = 1.6 * (torch.stack([cells % 5, cells // 5], -1) - 2)
     centres = [examples.y.mT @ examples.x / 400 for examples in (support, query)]
     assert (centres[0] - centres[1]).abs().max() < 0.25
@@ -33,7 +33,7 @@ def test_a_clusters_support_and_queries_gather_in_the_cell_that_is_its_id():
 
 
 def test_a_ring_goes_all_the_way_round_in_the_lane_that_is_its_id():
-    support, query, lanes = RINGS.episodes(10, Shape.fixed(400, 400, ways=3), stream(0))
+    support, query, lanes = RINGS.episodes(10, EpisodeSpec.fixed(400, 400, ways=3), stream(0))
     for examples in (support, query):
         radii = (examples.y.mT @ examples.x.norm(dim=-1, keepdim=True) / 400)[..., 0]
         assert torch.equal(((radii - 0.5) / 0.43).long(), lanes)
@@ -41,7 +41,7 @@ def test_a_ring_goes_all_the_way_round_in_the_lane_that_is_its_id():
 
 
 def test_circles_label_points_by_the_hidden_circle_and_begin_with_one_inside():
-    support, query, circle = CIRCLES.episodes(500, Shape.fixed(3, 20, ways=2), stream(0))
+    support, query, circle = CIRCLES.episodes(500, EpisodeSpec.fixed(3, 20, ways=2), stream(0))
     for examples in (support, query):
         inside = (examples.x - circle[:, None, :2]).norm(dim=-1) <= circle[:, 2:]
         assert torch.equal(examples.y.argmax(-1), inside.long())
@@ -52,9 +52,9 @@ def test_circles_label_points_by_the_hidden_circle_and_begin_with_one_inside():
 @pytest.mark.parametrize(
     ("shape", "cause"),
     [
-        (Shape.fixed(1, 1, ways=1), "at least 2 ways"),
-        (Shape.fixed(0, 1), "at least 1 shot"),
-        (Shape.fixed(1, 1, ways=26), "too few for 26 ways"),
+        (EpisodeSpec.fixed(1, 1, ways=1), "at least 2 ways"),
+        (EpisodeSpec.fixed(0, 1), "at least 1 shot"),
+        (EpisodeSpec.fixed(1, 1, ways=26), "too few for 26 ways"),
     ],
 )
 def test_an_impossible_shape_is_refused(shape, cause):

@@ -3,7 +3,7 @@ import torch
 
 from engine.errors import FewsightError
 from engine.tasks.columns import Column, TableDescription
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.tasks.family import stream
 from engine.tasks.table import Rows, TableFamily
 
@@ -20,7 +20,7 @@ def family(forecast=False, rows=True):
 
 
 def drawn(family, split="train"):
-    support, query, tasks = family.episodes(600, Shape.fixed(4, 6), stream(0), split)
+    support, query, tasks = family.episodes(600, EpisodeSpec.fixed(4, 6), stream(0), split)
     for index, task in enumerate(tasks[:, 0].tolist()):
         yield (
             task,

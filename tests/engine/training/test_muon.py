@@ -35,7 +35,7 @@ def test_muon_moves_its_own_layers_and_leaves_the_rest_to_adam(name, network, se
     moved = []
     for muon in (False, True):
         step = MetaStep(learner, Train(schedule="constant", **{setting: muon}))
-        slope = torch.randn(step.start().weights.shape, generator=stream(0))
-        moved.append(step.unpack(step.update(step.start(), torch.ones(()), slope).weights))
+        grad = torch.randn(step.start().weights.shape, generator=stream(0))
+        moved.append(step.unpack(step.update(step.start(), torch.ones(()), grad).weights))
     differing = {name for name in moved[0] if not torch.equal(moved[0][name], moved[1][name])}
     assert differing == {f"network.initial.{layer}_weight" for layer in wanted}

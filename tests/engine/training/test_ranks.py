@@ -6,11 +6,11 @@ import sys
 import pytest
 import torch
 
-from engine import store
 from engine.errors import FewsightError, Stopped
+from engine.models import store
 from engine.training.ranks import joined
 from engine.training.run import train
-from tests.engine.training.workbench import ended, spawn, tiny, weights
+from tests.engine.training.helpers import ended, spawn, tiny, weights
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -31,7 +31,7 @@ def interrupt(recipe):
         raise Stopped
 
     with pytest.raises(Stopped):
-        train(recipe, report=report)
+        train(recipe, monitor=report)
 
 
 def assert_equals_one_process(recipe):

@@ -10,13 +10,13 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from engine import store
 from engine.errors import FewsightError, Stopped
+from engine.models import store
 from engine.recipes.schema import Train
 from engine.training import loop, run
 from engine.training.checkpoint import checkpoint_path
 from engine.training.run import recipe_key, train
-from tests.engine.training.workbench import DIVERGING, ended, killed_in_write, spawn, tiny, weights
+from tests.engine.training.helpers import DIVERGING, ended, killed_in_write, spawn, tiny, weights
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -31,7 +31,7 @@ def stopped_at(iteration, recipe):
             raise Stopped
 
     with pytest.raises(Stopped):
-        train(recipe, report=report)
+        train(recipe, monitor=report)
     return checkpoint_path(recipe_key(recipe))
 
 
@@ -88,13 +88,13 @@ def test_a_name_in_use_is_kept_even_if_it_was_taken_during_training():
 
     for report in (take_name, pytest.fail):
         with pytest.raises(FewsightError, match="another recipe"):
-            train(tiny(variant="mine"), report=report)
+            train(tiny(variant="mine"), monitor=report)
     assert store.cards()["sinusoid/maml@mine"].recipe.seed == 1
 
 
 def test_a_stopped_run_resumes_where_it_stopped():
     path, seen = stopped_at(4, tiny()), []
-    resumed = weights(train(tiny(), report=lambda now: seen.append(now.done)))
+    resumed = weights(train(tiny(), monitor=lambda now: seen.append(now.done)))
     assert min(seen) > 4 and not path.exists()
     assert_same(resumed, weights(train(tiny(), force=True)))
 
@@ -121,11 +121,11 @@ def test_only_a_small_step_is_kept_to_one_thread(request, hidden, threads):
 def test_a_run_that_is_stopped_as_its_patience_ends_takes_no_more_steps():
     stage = Train(iterations=30, learning_rate=1, validations=30, validation_tasks=8, patience=1)
     recipe, seen = tiny(stages=[stage]), []
-    train(recipe.changed(variant="unbroken"), report=lambda now: seen.append(now.done))
+    train(recipe.changed(variant="unbroken"), monitor=lambda now: seen.append(now.done))
     store.delete("sinusoid/maml@unbroken")
     assert seen[-1] < 30
     stopped_at(seen[-1], recipe)
-    train(recipe, report=pytest.fail)
+    train(recipe, monitor=pytest.fail)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
@@ -169,7 +169,7 @@ def test_the_checkpoint_that_is_best_on_validation_tasks_is_kept(monkeypatch):
         seen.append((now.validation_loss, store.on_cpu(now.learner.state_dict())))
 
     monkeypatch.setattr(family, "episodes", episodes)
-    trained = train(recipe, report=report)
+    trained = train(recipe, monitor=report)
     best = min(seen, key=lambda pair: pair[0])
     assert best is not seen[0] and best is not seen[-1]
     assert_same(weights(trained), best[1])
@@ -232,5 +232,5 @@ def test_a_longer_run_holds_no_more_tensors():
             gc.collect()
             held[now.done] = sum(type(thing) is torch.Tensor for thing in gc.get_objects())
 
-    train(tiny(stages=[stage]), report=report)
+    train(tiny(stages=[stage]), monitor=report)
     assert held[40] <= held[20]

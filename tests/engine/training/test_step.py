@@ -36,7 +36,7 @@ def test_the_update_is_torchs_adam_after_clipping():
     weights = step.start().weights.requires_grad_()
     adam = torch.optim.Adam([weights], lr=step.stage.learning_rate)
     for batch in batches:
-        weights.grad = step.gradient(weights, batch).slope
+        weights.grad = step.gradient(weights, batch).grad
         assert torch.nn.utils.clip_grad_norm_(weights, 0.5) > 0.5
         adam.step()
     torch.testing.assert_close(trained(step, batches, "eager").weights, weights.detach())

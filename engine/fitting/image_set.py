@@ -14,9 +14,9 @@ from PIL import Image
 
 from engine.data import invented_alphabets
 from engine.data.images import SUFFIXES
-from engine.encoding.folders import is_hidden
 from engine.errors import FewsightError
 from engine.files import ZIP_ERRORS
+from engine.models.encoding.folders import is_hidden
 
 MOST_BYTES = 200_000_000
 MOST_UNPACKED_BYTES = 500_000_000
@@ -32,7 +32,7 @@ class Photo(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Album:
+class ImageSet:
     photos: tuple[Photo, ...]
     skipped: int = 0  # stray files
 

@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 
 from engine.data import prepare
-from engine.encoding.base import Encoding, check_sizes, numbers
-from engine.encoding.folders import class_folders, image_files
 from engine.errors import FewsightError
 from engine.learners.base import Predictor
+from engine.models.encoding.base import Encoding, check_sizes, numbers
+from engine.models.encoding.folders import class_folders, image_files
 from engine.tasks.classes import MOST_WAYS, ClassFamily
 from engine.tasks.episode import Examples
 from engine.tasks.family import Family

@@ -9,10 +9,12 @@ import pytest
 import torch
 
 import engine
-from engine import files, store
-from engine.card import CARD, Card, Validation
+from engine import files
 from engine.errors import FewsightError
-from tests.engine.training.workbench import ended, killed_in_write, spawn, tiny
+from engine.files import write_atomically
+from engine.models import store
+from engine.models.card import CARD, Card, Validation
+from tests.engine.training.helpers import ended, killed_in_write, spawn, tiny
 
 
 def write(folder, version, **options):
@@ -147,3 +149,13 @@ def test_only_the_users_own_models_can_be_deleted(folder):
             store.delete(name)
     store.delete("sinusoid/maml@mine")
     assert not folder.exists()
+
+
+def test_deleting_a_model_takes_its_scores_along_and_leaves_the_others(home):
+    card, state = store.read(store.locate("amplitude/bayes"))
+    names = ("amplitude/bayes@gone", "amplitude/bayes@kept")
+    for name in names:
+        store.write(store.user_models() / name, card, state)
+        write_atomically(store.result_path(name, shipped=False), b"{}")
+    store.delete(names[0])
+    assert [store.result_path(name, shipped=False).exists() for name in names] == [False, True]

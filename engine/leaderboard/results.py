@@ -4,7 +4,6 @@ import base64
 import zlib
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -12,15 +11,16 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from engine.card import Card
 from engine.errors import FewsightError
 from engine.evaluation.benchmarks import BLOCK
 from engine.evaluation.reliability import Reliability
-from engine.evaluation.scoring import Score
+from engine.evaluation.statistics import Score
 from engine.files import locked, write_atomically
-from engine.paths import SHIPPED, home
+from engine.models.card import Card
+from engine.models.store import result_path
+from engine.paths import home
 from engine.settings import Settings, unset
-from engine.tasks.episode import Shape
+from engine.tasks.episode import EpisodeSpec
 from engine.versioned import NewerFormat, Versioned
 
 ROUGH, FINE = 7, 15  # bits kept of a float's fraction: errors under 0.4% and 0.002%
@@ -65,7 +65,7 @@ class Row(Settings):
 
     family: str
     benchmark: str
-    shape: Shape
+    shape: EpisodeSpec
     data: str  # the fingerprint of the data set, if there is one
     seed: int
     tasks: int
@@ -109,10 +109,6 @@ class Result(Versioned):
             if old.tasks <= row.tasks or (old.data, old.shape) != (row.data, row.shape):
                 rows[row.key] = row
         return later.model_copy(update={"rows": tuple(rows.values())})
-
-
-def result_path(name: str, *, shipped: bool) -> Path:
-    return SHIPPED / name / "result.json" if shipped else home() / "results" / f"{name}.json"
 
 
 def save(result: Result, *, ship: bool = False) -> None:

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
-from engine import store
-from engine.card import CARD, Card
 from engine.errors import FewsightError
 from engine.files import locked
+from engine.models import store
+from engine.models.card import CARD, Card
 from engine.paths import SHIPPED, home
 from engine.recipes.schema import Recipe
 from engine.training import jobs
 from engine.training.checkpoint import checkpoint_path
+from engine.training.monitor import History, train_monitored
 from engine.training.quick import check
 from engine.training.run import recipe_key
-from engine.training.watched import History, train_watched
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingJob:
     job: jobs.Job
     recipe: Recipe
     key: str
@@ -42,13 +42,13 @@ class Run:
         return False
 
 
-def listed() -> list[Run]:
+def listed() -> list[TrainingJob]:
     """Newest first."""
     runs = []
-    for job in jobs.listed(train_watched):
+    for job in jobs.listed(train_monitored):
         with suppress(FewsightError):  # its learner or family may be gone from this release
             arguments = job.request.arguments
-            runs.append(Run(job, Recipe.checked(arguments["recipe"]), arguments["key"]))
+            runs.append(TrainingJob(job, Recipe.checked(arguments["recipe"]), arguments["key"]))
     return runs
 
 
@@ -74,10 +74,10 @@ def start(recipe: Recipe) -> str:
             recipe = next(filter(free, (recipe.changed(variant=f"run-{n}") for n in count(1))))
         elif not free(recipe):
             raise FewsightError(f"The name {recipe.name} is taken. Choose another.")
-        return jobs.submit(train_watched, recipe=recipe.model_dump(mode="json"), key=key)
+        return jobs.submit(train_monitored, recipe=recipe.model_dump(mode="json"), key=key)
 
 
-def delete(run: Run) -> None:
+def delete(run: TrainingJob) -> None:
     """Delete a run that has ended, with its model and, unless another needs it, its checkpoint."""
     shared = any(other.key == run.key and other.job.id != run.job.id for other in listed())
 

@@ -7,21 +7,21 @@ from typing import Any, Self
 
 import torch
 
-from engine.card import Validation
 from engine.device import choose_device
-from engine.evaluation.glimpse import Glimpse, glimpse, quick_score
+from engine.evaluation.snapshot import Snapshot, quick_score, snapshot
 from engine.files import write_atomically
-from engine.learners.base import Learner
-from engine.model import Model
+from engine.learners.base import MetaLearner
+from engine.models.card import Validation
+from engine.models.model import Model
+from engine.progress import Progress
 from engine.recipes.schema import Recipe
-from engine.training.jobs import Advance
-from engine.training.loop import Progress
+from engine.training.loop import TrainingState
 from engine.training.run import train
 from engine.versioned import Versioned
 
 HISTORY = "history.json"
 MOST_POINTS = 400
-WATCHING_SHARE = 0.15  # of a run's time, at most, goes on looking at the learner
+MONITORING_SHARE = 0.15  # of a run's time, at most, goes on looking at the learner
 SHORTEST_PAUSE = 0.5
 
 Curve = list[tuple[int, float]]  # by iteration
@@ -30,7 +30,7 @@ Curve = list[tuple[int, float]]  # by iteration
 class History(Versioned):
     losses: Curve = []  # noqa: RUF012
     scores: Curve = []  # noqa: RUF012
-    fit: Glimpse | None = None
+    fit: Snapshot | None = None
     seconds: float = 0.0
     skipped: int = 0
     # Of the stored model, once there is one.
@@ -42,13 +42,15 @@ class History(Versioned):
         return cls.read(folder / HISTORY) if (folder / HISTORY).exists() else cls()
 
 
-def train_watched(folder: Path, advance: Advance, recipe: dict[str, Any], key: str) -> None:
+def train_monitored(folder: Path, progress: Progress, recipe: dict[str, Any], key: str) -> None:
     """A job's work. `key` is the recipe's, kept with the job to find its checkpoint and model."""
-    recorder = _Recorder(folder, advance, choose_device())
-    trained = train(Recipe.checked(recipe), device=recorder.device, report=recorder.report)
+    recorder = _Recorder(folder, choose_device())
+    trained = train(
+        Recipe.checked(recipe), device=recorder.device, progress=progress, monitor=recorder.record
+    )
     model = Model.load(trained.folder)
     recorder.write(
-        fit=glimpse(model.learner, model.device),
+        fit=snapshot(model.learner, model.device),
         seconds=model.card.training_seconds,
         skipped=model.card.skipped,
         validation=model.card.validation,
@@ -57,24 +59,23 @@ def train_watched(folder: Path, advance: Advance, recipe: dict[str, Any], key: s
 
 
 class _Recorder:
-    def __init__(self, folder: Path, advance: Advance, device: torch.device) -> None:
-        self.folder, self.advance, self.device = folder, advance, device
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        self.folder, self.device = folder, device
         self.history = History.of(folder)
         self.next_look = 0.0
 
-    def report(self, now: Progress) -> None:
+    def record(self, now: TrainingState) -> None:
         changes = {"losses": extended(self.history.losses, now.done, now.loss)}
         if time.monotonic() >= self.next_look or now.done == now.total:
             changes |= self._look(now.learner, now.done)
         self.write(seconds=now.seconds, skipped=now.skipped, **changes)
-        self.advance(now.done, now.total)
 
-    def _look(self, learner: Learner, done: int) -> dict[str, Any]:
+    def _look(self, learner: MetaLearner, done: int) -> dict[str, Any]:
         began = time.monotonic()
         scores = extended(self.history.scores, done, quick_score(learner, self.device))
-        fit = glimpse(learner, self.device)
+        fit = snapshot(learner, self.device)
         spent = time.monotonic() - began
-        self.next_look = began + max(spent / WATCHING_SHARE, SHORTEST_PAUSE)
+        self.next_look = began + max(spent / MONITORING_SHARE, SHORTEST_PAUSE)
         return {"scores": scores, "fit": fit}
 
     def write(self, **changes: Any) -> None:

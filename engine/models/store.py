@@ -16,9 +16,9 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from engine.card import CARD, Card
 from engine.errors import FewsightError
 from engine.files import discard_partials, locked, write_atomically, writing
+from engine.models.card import CARD, Card
 from engine.paths import SHIPPED, home
 from engine.recipes.versions import upgraded_weights
 from engine.versioned import NewerFormat
@@ -33,6 +33,11 @@ WEIGHTS = re.compile(r"(\.\./[a-z0-9_@-]+/)?[0-9a-f]{16}\.safetensors")
 
 def user_models() -> Path:
     return home() / "models"
+
+
+def result_path(name: str, *, shipped: bool) -> Path:
+    """Return the file of a model's scores, as they were shipped or as the user measured them."""
+    return SHIPPED / name / "result.json" if shipped else home() / "results" / f"{name}.json"
 
 
 def folders() -> Iterator[Path]:
@@ -171,12 +176,13 @@ def relabel(folder: Path, card: Card) -> None:
 
 
 def delete(name: str) -> None:
-    """Delete one of the user's own models. Other files in its folder stay."""
+    """Delete one of the user's own models, with its scores. Other files in its folder stay."""
     folder = user_models() / name
     if not NAME.fullmatch(name) or not (folder / CARD).exists():
         raise FewsightError(f"You have no model called {name!r}.")
     with locked(folder / LOCK), writing(folder):
         (folder / CARD).unlink(missing_ok=True)
+        result_path(name, shipped=False).unlink(missing_ok=True)
         _tidy(folder)
     with suppress(OSError):
         (folder / LOCK).unlink(missing_ok=True)

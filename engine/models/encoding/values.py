@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from engine.distributions import Mixture
-from engine.encoding.base import Encoding, check_sizes, numbers
 from engine.errors import FewsightError
 from engine.learners.base import MixturePredictor, Predictor
+from engine.models.encoding.base import Encoding, check_sizes, numbers
 from engine.tasks.columns import Column
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Examples

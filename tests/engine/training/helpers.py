@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 
-from engine import store
+from engine.models import store
 from engine.recipes.schema import Recipe, Train, Tune
 from engine.training import loop
 

@@ -7,13 +7,12 @@ from itertools import count
 from operator import itemgetter
 
 import numpy as np
-import scipy  # loads a submodule on first use, which keeps it off the way to the first chart
 
-from engine.card import Card
 from engine.evaluation.metrics import METRICS
-from engine.evaluation.results import Row, current_result, unpack
-from engine.evaluation.scoring import Score
+from engine.evaluation.statistics import Score, margin
+from engine.leaderboard.results import Row, current_result, unpack
 from engine.learners import learner_named
+from engine.models.card import Card
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Entry:
 
     @property
     def reference(self) -> bool:
-        return learner_named(self.card.recipe.learner).about.yardstick
+        return learner_named(self.card.recipe.learner).about.oracle
 
     def extremes(self) -> dict[str, int]:
         """The numbers of its best, median and worst episodes."""
@@ -149,9 +148,8 @@ def difference(entry: Entry, other: Entry, metric: str, steps: int | None) -> Di
     if pairs < 2 or not np.isfinite(np.r_[own[:pairs], others[:pairs]]).all():
         return None
     gaps = own[:pairs] - others[:pairs]
-    margin = scipy.special.stdtrit(pairs - 1, 0.975) * gaps.std(ddof=1) / math.sqrt(pairs)
     episodes = pairs * (1 if steps is None else row.block)
-    return Difference(float(gaps.mean()), float(margin), episodes)
+    return Difference(float(gaps.mean()), float(margin(gaps)), episodes)
 
 
 def _ties(entry: Entry, gap: Difference | None, leader: Entry | None, metric: str) -> bool:

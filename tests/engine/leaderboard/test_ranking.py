@@ -3,13 +3,13 @@ import pytest
 import torch
 from scipy import stats
 
-from engine import store
 from engine.evaluation.benchmarks import benchmarks
-from engine.evaluation.measuring import measure
-from engine.evaluation.published import _all, published
-from engine.evaluation.ranking import Entry, standings
-from engine.evaluation.results import Step, pack
-from engine.evaluation.scoring import Score
+from engine.evaluation.statistics import Score
+from engine.leaderboard.measuring import measure
+from engine.leaderboard.published import _all, published
+from engine.leaderboard.ranking import Entry, standings
+from engine.leaderboard.results import Step, pack
+from engine.models import store
 from engine.tasks import FAMILIES
 
 RNG = np.random.default_rng(0)

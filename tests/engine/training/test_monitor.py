@@ -7,15 +7,15 @@ import torch
 from dashboard.figures.training import picture
 from engine import load
 from engine.data import invented_alphabets
-from engine.evaluation.glimpse import glimpse, quick_score
-from engine.training import jobs, watched
+from engine.evaluation.snapshot import quick_score, snapshot
+from engine.training import jobs, monitor
+from engine.training.monitor import History, extended
 from engine.training.quick import quick_recipe
-from engine.training.runs import Run
-from engine.training.watched import History, extended
+from engine.training.training_jobs import TrainingJob
 
 
 def test_a_long_curve_is_thinned_evenly_and_a_resumed_one_is_rewritten(monkeypatch):
-    monkeypatch.setattr(watched, "MOST_POINTS", 20)
+    monkeypatch.setattr(monitor, "MOST_POINTS", 20)
     curve = []
     for done in range(1, 1001):
         curve = extended(curve, done, 1.0)
@@ -37,11 +37,11 @@ def test_every_kind_of_task_is_recorded_and_drawn(tmp_path, monkeypatch, name, d
     if diverged:
         for parameter in learner.parameters():
             parameter.fill_(torch.nan)
-    fit = glimpse(learner, cpu)
+    fit = snapshot(learner, cpu)
     scores = extended([], 1, quick_score(learner, cpu))
-    (tmp_path / watched.HISTORY).write_bytes(History(fit=fit, scores=scores).encoded())
+    (tmp_path / monitor.HISTORY).write_bytes(History(fit=fit, scores=scores).encoded())
     job = jobs.Job(tmp_path, jobs.Request(work="", arguments={}, created=0), jobs.Status(queued=0))
-    run = Run(job, recipe, "")
+    run = TrainingJob(job, recipe, "")
     assert run.history.fit == fit
     charts = json.loads(json.dumps(picture(run, []), allow_nan=False))["charts"]
     assert charts[0]["figure"]["data"]
@@ -52,10 +52,10 @@ def test_every_kind_of_task_is_recorded_and_drawn(tmp_path, monkeypatch, name, d
 
 def test_an_agent_is_watched_after_its_one_trained_update():
     agent, cpu = load("navigation/maml", device="cpu").learner, torch.device("cpu")
-    before = glimpse(agent, cpu), quick_score(agent, cpu)
+    before = snapshot(agent, cpu), quick_score(agent, cpu)
     for rates in agent.log_rates.values():
         rates[1:] += 5
-    assert (glimpse(agent, cpu), quick_score(agent, cpu)) == before
+    assert (snapshot(agent, cpu), quick_score(agent, cpu)) == before
     for rates in agent.log_rates.values():
         rates[0] += 5
     assert quick_score(agent, cpu) < before[1]

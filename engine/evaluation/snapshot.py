@@ -9,27 +9,28 @@ from torch import Tensor
 
 from engine.evaluation import regions
 from engine.evaluation.benchmarks import benchmarks
-from engine.evaluation.metrics import LEVEL, headline
-from engine.evaluation.scoring import Score, score
-from engine.learners.base import Learner
+from engine.evaluation.evaluate import evaluate
+from engine.evaluation.metrics import LEVEL
+from engine.evaluation.statistics import Score
+from engine.learners.base import Learner, MetaLearner
 from engine.learners.control.base import Agent
 from engine.settings import Settings
 from engine.tasks.control.base import Environment
 from engine.tasks.curves import CurveFamily, CurveTask
-from engine.tasks.episode import Episodes, Examples, each
+from engine.tasks.episode import Episodes, Examples, tree_map
 from engine.tasks.family import Family, stream
 from engine.tasks.plane import PlaneFamily
 
 SHOTS = 5
 CURVE_GRID = 121
-GLIMPSED_ROLLOUTS = 20
-GLIMPSED_UPDATES = 1  # the later updates get their step sizes only when training ends
+SNAPSHOT_ROLLOUTS = 20
+SNAPSHOT_UPDATES = 1  # the later updates get their step sizes only when training ends
 SCORED_TASKS = {"curve": 50, "plane": 50, "image": 5}
 
 Row = list[float]
 
 
-class CurveGlimpse(Settings):
+class CurveSnapshot(Settings):
     kind: Literal["curve"] = "curve"
     x: Row
     y: Row
@@ -40,7 +41,7 @@ class CurveGlimpse(Settings):
     band: list[Row]  # the lower and upper edge, or nothing
 
 
-class PlaneGlimpse(Settings):
+class PlaneSnapshot(Settings):
     kind: Literal["plane"] = "plane"
     points: list[Row]
     labels: list[int]
@@ -48,13 +49,13 @@ class PlaneGlimpse(Settings):
     probabilities: list[Row]  # [ways, grid], row by row from the bottom
 
 
-class ImageGlimpse(Settings):
+class ImageSnapshot(Settings):
     kind: Literal["image"] = "image"
     shots: int
     probabilities: list[Row]  # [true class, predicted class], averaged over the queries
 
 
-class ControlGlimpse(Settings):
+class ControlSnapshot(Settings):
     """The reward so far at each time step, averaged over rollouts."""
 
     kind: Literal["control"] = "control"
@@ -62,8 +63,8 @@ class ControlGlimpse(Settings):
     after: Row
 
 
-Glimpse = Annotated[
-    CurveGlimpse | PlaneGlimpse | ImageGlimpse | ControlGlimpse, Field(discriminator="kind")
+Snapshot = Annotated[
+    CurveSnapshot | PlaneSnapshot | ImageSnapshot | ControlSnapshot, Field(discriminator="kind")
 ]
 
 
@@ -82,31 +83,33 @@ def fixed_task(family: CurveFamily) -> CurveTask:
 
 
 @torch.no_grad()
-def glimpse(learner: Learner, device: torch.device) -> Glimpse:
+def snapshot(learner: MetaLearner, device: torch.device) -> Snapshot:
     family = learner.family
-    if isinstance(family, CurveFamily):
-        return _curve(learner, family, device)
-    episode = each(lambda tensor: tensor.to(device), _first_episode(family))
+    episode = tree_map(lambda tensor: tensor.to(device), _first_episode(family))
     if isinstance(learner, Agent):
         return _control(learner, episode.task)
+    assert isinstance(learner, Learner)
+    if isinstance(family, CurveFamily):
+        return _curve(learner, family, device)
     if isinstance(family, PlaneFamily):
         return _plane(learner, episode.support, family.x_range)
     return _images(learner, episode)
 
 
-def quick_score(learner: Learner, device: torch.device) -> float | None:
+def quick_score(learner: MetaLearner, device: torch.device) -> float | None:
     """The headline metric on a few validation tasks. Unlike losses, it compares across learners."""
     family = learner.family
     episodes = benchmarks(family)[0].episodes(scored_tasks(family), "validation")
-    steps = GLIMPSED_UPDATES if isinstance(learner, Agent) else None
-    return Score.of(score(learner, episodes, device, steps)[headline(family)]).mean
+    steps = SNAPSHOT_UPDATES if family.kind == "control" else None
+    scores = evaluate(learner, episodes, steps, detail="headline", device=device)
+    return Score.of(scores.headline).mean
 
 
 def _first_episode(family: Family) -> Episodes:
     return next(benchmarks(family)[0].episodes(1, "validation"))
 
 
-def _curve(learner: Learner, family: CurveFamily, device: torch.device) -> CurveGlimpse:
+def _curve(learner: Learner, family: CurveFamily, device: torch.device) -> CurveSnapshot:
     task, grid = fixed_task(family), np.linspace(*family.x_range, CURVE_GRID)
     x, y = task.points(SHOTS, family.noise)
     inputs, targets, queries = (
@@ -117,7 +120,7 @@ def _curve(learner: Learner, family: CurveFamily, device: torch.device) -> Curve
     answer = learner.answer(support)
     mixture = answer.distribution(queries)
     tails = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
-    return CurveGlimpse(
+    return CurveSnapshot(
         x=_stored(x),
         y=_stored(y),
         grid=_stored(grid),
@@ -128,9 +131,9 @@ def _curve(learner: Learner, family: CurveFamily, device: torch.device) -> Curve
     )
 
 
-def _plane(learner: Learner, support: Examples, span: regions.Span) -> PlaneGlimpse:
+def _plane(learner: Learner, support: Examples, span: regions.Span) -> PlaneSnapshot:
     nodes = torch.tensor(regions.grid(span)).to(support.x)
-    return PlaneGlimpse(
+    return PlaneSnapshot(
         points=_stored(support.x[support.mask]),
         labels=support.y[support.mask].argmax(1).tolist(),
         ticks=_stored(nodes[: regions.SIDE, 0]),
@@ -138,21 +141,21 @@ def _plane(learner: Learner, support: Examples, span: regions.Span) -> PlaneGlim
     )
 
 
-def _images(learner: Learner, episode: Episodes) -> ImageGlimpse:
+def _images(learner: Learner, episode: Episodes) -> ImageSnapshot:
     support, query = episode.support, episode.query
     truth = query.y[query.mask]
     predicted = learner.answer(support).outputs(query.x)[query.mask].softmax(1)
-    return ImageGlimpse(
+    return ImageSnapshot(
         shots=int(support.y[support.mask].sum(0).max()),
         probabilities=_stored((truth / truth.sum(0).clamp_min(1)).T @ predicted),
     )
 
 
-def _control(agent: Agent, goal: Tensor) -> ControlGlimpse:
-    rollouts = agent.family.rollouts if agent.about.step else GLIMPSED_ROLLOUTS
-    attempts = agent.practise(goal, rollouts, GLIMPSED_UPDATES, stream("glimpse"))
+def _control(agent: Agent, goal: Tensor) -> ControlSnapshot:
+    rollouts = agent.family.rollouts if agent.about.step else SNAPSHOT_ROLLOUTS
+    attempts = agent.practise(goal, rollouts, SNAPSHOT_UPDATES, stream("snapshot"))
     *earlier, last = (_stored(tried.rewards[0].mean(0).cumsum(0)) for tried in attempts)
-    return ControlGlimpse(before=earlier[0] if earlier else [], after=last)
+    return ControlSnapshot(before=earlier[0] if earlier else [], after=last)
 
 
 def _stored(values: Tensor | np.ndarray) -> Any:

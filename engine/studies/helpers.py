@@ -2,21 +2,21 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
 from engine.evaluation.benchmarks import Benchmark
-from engine.evaluation.metrics import headline_score
-from engine.evaluation.scoring import Score, chunks_for, joined, score_steps
-from engine.learners.base import Learner
+from engine.evaluation.evaluate import evaluate
+from engine.evaluation.statistics import Score
+from engine.learners.base import Learner, MetaLearner
 from engine.learners.gradient.finetune import SearchedSteps
 from engine.recipes import recipe_for
 from engine.recipes.schema import Recipe, Train
 from engine.studies.base import Lab
 from engine.studies.records import Point
-from engine.tasks.episode import Episodes, Examples, Shape
+from engine.tasks.episode import Episodes, EpisodeSpec, Examples
 from engine.tasks.family import Family, Split, stream
 from engine.tasks.linear import SINUSOID, LinearFamily
 from engine.training.loop import Trainer
@@ -29,11 +29,11 @@ INNER_STEPS = 2  # in training; tests take the usual 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class Told(LinearFamily):
+class TaskConditioned(LinearFamily):
     """Every input comes with its task's parameters, so a plain network needs no support set."""
 
     def episodes(
-        self, tasks: int, shape: Shape, generator: torch.Generator, split: Split = "train"
+        self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
         support, query, task = super().episodes(tasks, shape, generator, split)
         centred = task - task.new_tensor([(p.low + p.high) / 2 for p in self.parameters])
@@ -45,7 +45,7 @@ class Told(LinearFamily):
         return Episodes(told(support), told(query), task)
 
 
-TOLD = replace(Told(**vars(SINUSOID)), input_shape=(3,))
+TASK_CONDITIONED = replace(TaskConditioned(**vars(SINUSOID)), input_shape=(3,))
 
 
 def short_recipe(lab: Lab, learner: str, seed: int, iterations: int = 0, **options: Any) -> Recipe:
@@ -54,7 +54,7 @@ def short_recipe(lab: Lab, learner: str, seed: int, iterations: int = 0, **optio
     stage = recipe.stages[0].changed(
         iterations=lab.scaled(iterations or SHORT[learner]),
         tasks=25,
-        shape=Shape(shots=(1, 10)),
+        shape=EpisodeSpec(shots=(1, 10)),
         validations=0,
         validation_tasks=1,
     )
@@ -65,10 +65,14 @@ def short_recipe(lab: Lab, learner: str, seed: int, iterations: int = 0, **optio
 
 def trained(lab: Lab, recipe: Recipe, family: Family = SINUSOID) -> Learner:
     """Step sizes that training does not learn are searched on the same kind of tasks."""
-    learner = recipe.build(family)
-    Trainer(recipe, learner, CPU, None, lambda progress: None).run()
+    learner = cast(Learner, recipe.build(family))
+    Trainer(recipe, learner, CPU).run()
     stage = recipe.stages[0]
-    if isinstance(learner, SearchedSteps) and isinstance(stage, Train) and family is not TOLD:
+    if (
+        isinstance(learner, SearchedSteps)
+        and isinstance(stage, Train)
+        and family is not TASK_CONDITIONED
+    ):
         generator = stream("validation", recipe.seed)
         with torch.no_grad():
             learner.search_step_sizes(family.episodes(lab.scaled(200), stage.shape, generator))
@@ -76,7 +80,7 @@ def trained(lab: Lab, recipe: Recipe, family: Family = SINUSOID) -> Learner:
 
 
 def oracle_recipe(lab: Lab, seed: int, iterations: int, hidden: tuple[int, ...]) -> Recipe:
-    """Ordinary supervised training, for TOLD."""
+    """Ordinary supervised training, for TASK_CONDITIONED."""
     network = recipe_for("sinusoid/maml").options["network"] | {"hidden": hidden}
     return short_recipe(lab, "finetune", seed, iterations, network=network)
 
@@ -85,26 +89,22 @@ def drawn(
     family: Family, shots: int, tasks: int, split: Split = "test", queries: int = 50
 ) -> list[Episodes]:
     """The leaderboard's own episodes, where it has this family and these shots."""
-    benchmark = Benchmark(family, f"{shots}-shot", Shape.fixed(shots, queries))
+    benchmark = Benchmark(family, f"{shots}-shot", EpisodeSpec.fixed(shots, queries))
     starts = range(0, tasks, BATCH)
     return [benchmark.batch(start, min(start + BATCH, tasks), split) for start in starts]
 
 
-@torch.no_grad()
 def by_step(
-    learner: Learner, blocks: Iterable[Episodes], steps: Collection[int]
+    learner: MetaLearner, blocks: Iterable[Episodes], steps: Collection[int]
 ) -> dict[int, Tensor]:
-    """Each episode's headline score after each number of steps."""
-    parts, last = [], max(steps)
-    for episodes in (chunk for block in blocks for chunk in chunks_for(learner, block)):
-        scores, predictor = score_steps(learner, episodes, set(steps) - {last}, last)
-        parts.append(scores | {last: headline_score(predictor, episodes.query, learner.family)})
-    return joined(parts)
+    """Return each episode's headline score after each number of steps."""
+    scores = evaluate(learner, blocks, max(steps), on_the_way=steps, detail="headline")
+    return scores.by_step | {max(steps): scores.headline}
 
 
-def scored(learner: Learner, blocks: Iterable[Episodes], steps: int | None = None) -> Tensor:
-    steps = learner.default_steps if steps is None else steps
-    return by_step(learner, blocks, [steps])[steps]
+def scored(learner: MetaLearner, blocks: Iterable[Episodes], steps: int | None = None) -> Tensor:
+    """Return each episode's headline score."""
+    return evaluate(learner, blocks, steps, detail="headline").headline
 
 
 def point(panel: str, series: str, x: float | str, values: Tensor) -> Point:

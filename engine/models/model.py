@@ -10,15 +10,15 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from engine import store
-from engine.card import Card
 from engine.device import choose_device
-from engine.encoding import ENCODINGS
-from engine.encoding.base import Encoding
 from engine.errors import FewsightError
-from engine.learners.base import Learner, Predictor
+from engine.learners.base import Learner, MetaLearner, Predictor
 from engine.learners.control.base import Agent
-from engine.practice import Effort, Practice, practise
+from engine.models import store
+from engine.models.card import Card
+from engine.models.encoding import ENCODINGS
+from engine.models.encoding.base import Encoding
+from engine.models.practice import Effort, Practice, practise
 from engine.tasks.family import Family
 
 MOST_STEPS = 10_000
@@ -59,7 +59,7 @@ class Model:
     """Never changed by adapting, so one instance can serve many threads."""
 
     card: Card
-    learner: Learner
+    learner: MetaLearner
     device: torch.device
 
     @classmethod
@@ -117,13 +117,18 @@ class Model:
         return practise(agent, goal, effort, self.device)
 
     @property
-    def encoding(self) -> type[Encoding]:
-        if isinstance(self.learner, Agent):
+    def from_examples(self) -> Learner:
+        """Its learner, which has to be one that adapts to examples."""
+        if not isinstance(self.learner, Learner):
             raise FewsightError(
                 f"{self.name} learns by acting, not from examples. Watch it on the Control page, "
                 "or call practise(goal) in Python."
             )
-        return ENCODINGS[self.family.kind]
+        return self.learner
+
+    @property
+    def encoding(self) -> type[Encoding]:
+        return ENCODINGS[self.from_examples.family.kind]
 
     def _prepare(
         self, x: Any, y: Any, steps: int | None, noise: float | None
@@ -135,5 +140,5 @@ class Model:
             )
         if noise is not None and not 0 <= noise < float("inf"):
             raise FewsightError(f"noise must be a standard deviation of 0 or more, not {noise}.")
-        learner = self.learner if noise is None else self.learner.told_noise(noise)
+        learner = self.from_examples if noise is None else self.from_examples.told_noise(noise)
         return learner, self.encoding(self.family, x, y, self.device), int(steps)

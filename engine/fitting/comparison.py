@@ -2,30 +2,32 @@
 
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from operator import itemgetter
+from typing import cast
 
 import numpy as np
 import torch
 from scipy import stats
 from torch import Tensor
 
-from engine.card import Card, Validation
 from engine.device import hardware
+from engine.evaluation.evaluate import evaluate
 from engine.evaluation.metrics import LEVEL
 from engine.fitting.folds import Fold
 from engine.fitting.plan import META, METHODS, PLAIN, Plan
-from engine.learners.base import Learner
+from engine.learners.base import Learner, MetaLearner
 from engine.learners.baseline.population import EmpiricalGP
-from engine.model import Model
+from engine.models.card import Card, Validation
+from engine.models.model import Model
+from engine.models.store import serialise
+from engine.progress import Progress
 from engine.recipes.schema import Recipe
-from engine.store import serialise
 from engine.tasks.columns import TableDescription
-from engine.tasks.episode import Episodes, Shape, each, in_chunks
+from engine.tasks.episode import Episodes, EpisodeSpec, tree_map
 from engine.tasks.family import Split, stream
-from engine.training.loop import Progress, Trainer
+from engine.training.loop import Trainer
 
 CPU = torch.device("cpu")  # these networks are too small to gain from a GPU
 # A fold's test or validation episodes. With too few of each task, the luck of its support rows
@@ -34,8 +36,7 @@ REPEATS, FEWEST_EPISODES, MOST_EPISODES = 10, 300, 2000
 QUERIES = 32
 WORTHWHILE = 0.02  # a smaller gain in error is not worth a more involved method
 
-News = Progress | float | None  # of a method: how its training goes, or its validation error
-Report = Callable[[str, News], None]
+OnValidated = Callable[[str, float], None]  # is told a method and its validation error
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Trial:
+class FoldResult:
     description: TableDescription
     held_out: np.ndarray
     models: dict[str, Model]
@@ -57,39 +58,47 @@ class Trial:
     chosen: str  # that one, or a plain method
 
 
-def run_trial(fold: Fold, plan: Plan, folds: int, ladder: list[int], report: Report) -> Trial:
-    """`ladder` holds the sizes of support set at which error is traced."""
+def compare_on(
+    fold: Fold,
+    plan: Plan,
+    folds: int,
+    shot_counts: list[int],
+    progress: Mapping[str, Progress],
+    on_validated: OnValidated,
+) -> FoldResult:
+    """`shot_counts` holds the sizes of support set at which error is traced."""
     family, splits = fold.family, fold.rows.splits
 
     def episodes(split: Split, tasks: Tensor, shots: int, share: float = 1) -> Episodes:
         count = share * min(max(REPEATS * len(tasks), FEWEST_EPISODES), MOST_EPISODES)
         repeats = max(int(count) // len(tasks), 1)
-        shape, generator = Shape.fixed(shots, QUERIES), stream("fit", split, shots, plan.seed)
+        shape, generator = EpisodeSpec.fixed(shots, QUERIES), stream("fit", split, shots, plan.seed)
         return family.episodes_of(tasks.repeat_interleave(repeats), shape, generator)
 
     validating = episodes("validation", splits["validation"], plan.shots)
     testing = episodes("test", splits["test"], plan.shots)
-    longer = splits["test"][fold.rows.starts.diff()[splits["test"]] > ladder[-1]]
-    climbing = episodes("test", longer, ladder[-1], 0.25) if len(longer) else None
+    longer = splits["test"][fold.rows.starts.diff()[splits["test"]] > shot_counts[-1]]
+    climbing = episodes("test", longer, shot_counts[-1], 0.25) if len(longer) else None
     unit = family.target.scale**2
     models, scores, errors = {}, {}, {}
     for method in METHODS:
-        report(method, None)
+        progress[method](0, 1)
         began, recipe = time.monotonic(), plan.recipe(method, fold.description, folds)
-        learner = recipe.build(family)
-        Trainer(recipe, learner, CPU, None, partial(report, method)).run()
+        learner = cast(Learner, recipe.build(family))
+        Trainer(recipe, learner, CPU, progress=progress[method]).run()
         errors[method] = _squared(learner.eval(), validating)
-        report(method, float(np.sqrt(errors[method].mean() * unit)))
+        on_validated(method, float(np.sqrt(errors[method].mean() * unit)))
         if isinstance(learner, EmpiricalGP):
             # Validation tasks have served their turn, and these models need none to stop on.
             learner.estimate(fold.with_validation)
         model = models[method] = _stored(recipe, learner, plan, errors[method] * unit, began)
+        tested = evaluate(model.learner, [testing], detail="cheap").by_metric
         scores[method] = Scores(
-            _squared(model.learner, testing) * unit,
-            _covered(model.learner, testing),
-            _by_shots(model.learner, climbing, ladder) * unit,
+            _by_task(tested["mse"], testing) * unit,
+            _by_task(tested["coverage"], testing),
+            _by_shots(model.learner, climbing, shot_counts) * unit,
         )
-    return Trial(fold.description, splits["test"].numpy(), models, scores, *choose(errors))
+    return FoldResult(fold.description, splits["test"].numpy(), models, scores, *choose(errors))
 
 
 def choose(errors: dict[str, np.ndarray]) -> tuple[str, str]:
@@ -114,34 +123,24 @@ def choose(errors: dict[str, np.ndarray]) -> tuple[str, str]:
     return meta, meta if beats(meta, plain) else simplest
 
 
-def _by_task(values: list[Tensor], episodes: Episodes) -> np.ndarray:
+def _by_task(values: Tensor, episodes: Episodes) -> np.ndarray:
     """The mean over each task's episodes. A learner that diverged has an infinite error."""
-    means = torch.cat(values).double().view(len(episodes.task.unique()), -1).mean(1)
+    means = values.double().view(len(episodes.task.unique()), -1).mean(1)
     return means.nan_to_num(np.inf, np.inf).numpy()
 
 
-@torch.no_grad()
-def _squared(learner: Learner, episodes: Episodes) -> np.ndarray:
-    losses = [learner.query_loss(learner.answer(c.support), c.query) for c in in_chunks(episodes)]
-    return _by_task(losses, episodes)
+def _squared(learner: MetaLearner, episodes: Episodes) -> np.ndarray:
+    return _by_task(evaluate(learner, [episodes], detail="headline").headline, episodes)
 
 
-@torch.no_grad()
-def _covered(learner: Learner, episodes: Episodes) -> np.ndarray:
-    shares = []
-    for support, query, _ in in_chunks(episodes):
-        mixture = learner.answer(support).distribution(query.x)
-        assert mixture is not None
-        shares.append(query.average((mixture.cdf(query.y[..., 0]) - 0.5).abs() <= LEVEL / 2))
-    return _by_task(shares, episodes)
-
-
-def _by_shots(learner: Learner, episodes: Episodes | None, ladder: list[int]) -> np.ndarray:
+def _by_shots(
+    learner: MetaLearner, episodes: Episodes | None, shot_counts: list[int]
+) -> np.ndarray:
     """The support set grows while the queries stay, so only the number of labels differs."""
     if episodes is None:
-        return np.empty((0, len(ladder)))
+        return np.empty((0, len(shot_counts)))
     support = episodes.support
-    fewer = (each(itemgetter(np.s_[:, :shots]), support) for shots in ladder)
+    fewer = (tree_map(itemgetter(np.s_[:, :shots]), support) for shots in shot_counts)
     return np.stack([_squared(learner, episodes._replace(support=part)) for part in fewer], 1)
 
 

@@ -2,18 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise
-from operator import itemgetter
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils import _pytree
 
-from engine import store
-from engine.card import CARD, Card
 from engine.device import choose_device, hardware
 from engine.errors import FewsightError
 from engine.evaluation.benchmarks import (
@@ -25,26 +23,26 @@ from engine.evaluation.benchmarks import (
     benchmarks_for,
     published_for,
 )
-from engine.evaluation.metrics import CONFIDENCE, RELIABILITY, episode_scores
+from engine.evaluation.evaluate import Scores, evaluate
+from engine.evaluation.metrics import CONFIDENCE, RELIABILITY
 from engine.evaluation.reliability import Reliability
-from engine.evaluation.results import FINE, ROUGH, Result, Row, Step, current_result, pack
-from engine.evaluation.returns import agent_scores
-from engine.evaluation.scoring import Score, chunks_for, joined, score_steps
-from engine.learners.base import Learner
-from engine.learners.control.base import Agent
-from engine.model import Model
+from engine.evaluation.statistics import Score
+from engine.leaderboard.results import FINE, ROUGH, Result, Row, Step, current_result, pack
+from engine.models import store
+from engine.models.card import CARD, Card
+from engine.models.model import Model
 from engine.networks.memo import remember
 from engine.parallel import spread
+from engine.progress import Progress, silent
 from engine.tasks import family_named
 from engine.tasks.control.base import Environment
-from engine.tasks.episode import Episodes, each
+from engine.tasks.episode import Episodes, tree_map
 from engine.tasks.family import Family
 
 STEPS = (0, 1, 2, 3, 5, 10, 20, 50)
 PIECE = 4 * BLOCK  # episodes that a worker takes at a time. The first piece gets quantiles too.
 CURVE_PIECE = 3 * PIECE  # after the first: sorted by size, more tasks need less padding
 
-Scores = dict[str | int, Tensor]  # by metric, and the headline metric by step
 Plan = list[tuple[Benchmark, list[str]]]
 
 
@@ -59,7 +57,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Outcome:
-    scores: dict[str | int, np.ndarray]  # tensors would travel as open files
+    scores: Scores  # as arrays, since tensors would travel as open files
     seconds: float
     steps: int
     hardware: str
@@ -73,7 +71,7 @@ def measure(
     published: bool = False,
     device: str | None = None,
     workers: int = 1,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = silent,
 ) -> Iterator[Result]:
     """Yield each row as it is finished, as a result of its own."""
     digests = {name: _card(name).digest for name in models}
@@ -93,10 +91,10 @@ def measure(
     def outcomes() -> Iterator[tuple[int, list[Outcome]]]:
         work = spread(_run, [piece for _, piece in pieces], workers)
         for outcome, (index, _), done in zip(work, pieces, sizes, strict=True):
-            progress(int(done), int(sizes[-1]))
+            progress(int(done), int(sizes[-1]), "Scoring")
             yield index, outcome
 
-    progress(0, int(sizes[-1]))
+    progress(0, int(sizes[-1]), "Scoring")
     for index, finished in groupby(outcomes(), key=lambda item: item[0]):
         benchmark, group = plan[index]
         by_model = zip(*(outcome for _, outcome in finished), strict=True)
@@ -174,7 +172,7 @@ def _loaded(name: str, digest: str, device: str) -> Model:
 def _run(piece: Piece) -> list[Outcome]:
     models = [_loaded(name, digest, piece.device) for name, digest in piece.models]
     benchmark = benchmark_named(_tested_on(models[0].card), piece.key)
-    episodes = each(
+    episodes = tree_map(
         lambda tensor: tensor.to(piece.device), benchmark.batch(piece.start, piece.stop)
     )
     return [_outcome(model, episodes, quantiles=piece.start == 0) for model in models]
@@ -182,37 +180,17 @@ def _run(piece: Piece) -> list[Outcome]:
 
 def _outcome(model: Model, episodes: Episodes, *, quantiles: bool) -> Outcome:
     learner, began = model.learner, time.perf_counter()
-    if isinstance(learner, Agent):
-        parts = agent_scores(learner, episodes)
-        scores: Scores = joined([dict([*last.items(), *way.items()]) for last, way in parts])
-    else:
-        scores = _predicted(learner, episodes, quantiles)
-    arrays, seconds = {key: v.numpy() for key, v in scores.items()}, time.perf_counter() - began
+    scores = evaluate(learner, [episodes], on_the_way=STEPS, detail="all" if quantiles else "cheap")
+    arrays, seconds = _pytree.tree_map(Tensor.numpy, scores), time.perf_counter() - began
     return Outcome(arrays, seconds, learner.default_steps, hardware(model.device))
 
 
-@torch.no_grad()
-def _predicted(learner: Learner, episodes: Episodes, quantiles: bool) -> Scores:
-    last, parts = learner.default_steps, []
-    steps = {step for step in STEPS if step < last}
-    # Tasks of a like size go together, so that little of a chunk is padding.
-    order = episodes.support.count().argsort(stable=True)
-    for chunk in chunks_for(learner, each(itemgetter(order), episodes)):
-        by_step, predictor = score_steps(learner, chunk, steps, last)
-        part: Scores = {}
-        part.update(episode_scores(predictor, chunk.query, learner.family, quantiles=quantiles))
-        part.update(by_step.items())
-        parts.append(part)
-    return {key: values[order.argsort().cpu()] for key, values in joined(parts).items()}
-
-
 def _row(benchmark: Benchmark, data: str, parts: Sequence[Outcome]) -> Row:
-    values = joined([{k: torch.from_numpy(v) for k, v in part.scores.items()} for part in parts])
-    if CONFIDENCE in values:
-        reliability: Reliability | None = Reliability.of_classes(values.pop(CONFIDENCE))
+    metrics, by_step = Scores.joined([_pytree.tree_map(torch.from_numpy, p.scores) for p in parts])
+    if CONFIDENCE in metrics:
+        reliability: Reliability | None = Reliability.of_classes(metrics.pop(CONFIDENCE))
     else:
-        reliability = Reliability.of(values.pop(RELIABILITY, None))
-    metrics = {key: scores for key, scores in values.items() if isinstance(key, str)}
+        reliability = Reliability.of(metrics.pop(RELIABILITY, None))
     first = next(iter(metrics))
     kept = {"mse": ROUGH, "log_likelihood": ROUGH} if first == "mse" else {first: FINE}
     most = TASKS if first == "return" else None
@@ -228,7 +206,7 @@ def _row(benchmark: Benchmark, data: str, parts: Sequence[Outcome]) -> Row:
         scores={metric: Score.of(scores) for metric, scores in metrics.items()},
         quantile_tasks=len(metrics.get("crps", ())),
         episodes={k: pack(metrics[k][:most], bits) for k, bits in kept.items() if k in metrics},
-        by_step={k: Step.of(scores, block) for k, scores in values.items() if isinstance(k, int)},
+        by_step={step: Step.of(scores, block) for step, scores in by_step.items()},
         block=block,
         whole=Step.of(metrics[first], block) if most and len(metrics[first]) > most else None,
         reliability=reliability,

@@ -5,20 +5,20 @@ that only times from the same one are ever compared.
 """
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import torch
 
-from engine.card import Card
 from engine.device import hardware, one_thread
 from engine.errors import FewsightError
 from engine.evaluation.benchmarks import Benchmark
 from engine.files import locked, write_atomically
-from engine.learners.control.base import Agent
-from engine.model import Model
+from engine.models.card import Card
+from engine.models.model import Model
 from engine.paths import SHIPPED, home
+from engine.progress import Progress, silent
 from engine.settings import Settings
 from engine.tasks.episode import Episodes
 from engine.versioned import Versioned
@@ -45,17 +45,10 @@ class Timings(Versioned):
 @torch.no_grad()
 def milliseconds(model: Model, episode: Episodes) -> float:
     """To adapt and answer the queries, without bands. Processor time ignores other programs."""
-
-    def answer() -> None:
-        if isinstance(model.learner, Agent):
-            list(model.learner.attempts(episode))
-        else:
-            model.learner.answer(episode.support).outputs(episode.query.x)
-
-    answer()  # the first call allocates
+    model.learner.rehearse(episode)  # the first call allocates
     began, repeats = time.thread_time(), 0
     while (spent := time.thread_time() - began) < SECONDS:
-        answer()
+        model.learner.rehearse(episode)
         repeats += 1
     return float(f"{1000 * spent / repeats:.3g}")
 
@@ -64,7 +57,7 @@ def refresh(
     plan: Sequence[tuple[Benchmark, Iterable[str]]],
     *,
     ship: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = silent,
 ) -> Timings:
     """Time models on benchmarks, and add that to what this machine has timed before."""
     path = _path(shipped=ship)
@@ -74,7 +67,7 @@ def refresh(
             episode = benchmark.episode(0)
             for model in (Model.load(name, device="cpu") for name in names):
                 found.append((model.card, benchmark.key, milliseconds(model, episode)))
-            progress(done, len(plan))
+            progress(done, len(plan), "Timing")
     with locked(home() / "results" / ".lock"):
         before = _read(path)
         models = dict(before.models) if before.hardware == here else {}

@@ -4,14 +4,15 @@ import torch
 from typer.testing import CliRunner
 
 import engine
-from engine import FewsightError, store
+from engine import FewsightError
 from engine.cli import app
 from engine.data import available
-from engine.evaluation import results, timing
 from engine.evaluation.benchmarks import benchmark_named, published_for
-from engine.evaluation.measuring import measure, planned
+from engine.evaluation.evaluate import evaluate
 from engine.evaluation.reliability import Reliability
-from engine.evaluation.scoring import score
+from engine.leaderboard import results, timing
+from engine.leaderboard.measuring import measure, planned
+from engine.models import store
 from engine.paths import SHIPPED
 from engine.recipes import recipe_for
 from engine.tasks import FAMILIES
@@ -51,13 +52,15 @@ def test_packing_keeps_its_stated_precision_and_what_is_not_finite():
 def test_a_row_holds_what_plain_scoring_gives_at_each_step(name, key):
     model, (row,) = engine.load(name, device="cpu"), measured(name, 250, key).rows
     benchmark = benchmark_named(model.family, key)
-    final = score(model.learner, benchmark.episodes(250), CPU)[row.metric]
-    early = score(model.learner, benchmark.episodes(250), CPU, steps=2)[row.metric]
+    final = evaluate(model.learner, benchmark.episodes(250), device=CPU).by_metric[row.metric]
+    early = evaluate(model.learner, benchmark.episodes(250), steps=2, device=CPU).by_metric[
+        row.metric
+    ]
     np.testing.assert_allclose(results.unpack(row.episodes[row.metric]), final, rtol=0.02)
     assert row.scores[row.metric].mean == pytest.approx(float(final.mean()), rel=1e-3)
     blocks = results.unpack(row.by_step[2].blocks)
     np.testing.assert_allclose(blocks, early.view(5, 50).mean(1), rtol=1e-3)
-    lone = score(model.learner, [benchmark.episode(217)], CPU)[row.metric]
+    lone = evaluate(model.learner, [benchmark.episode(217)], device=CPU).by_metric[row.metric]
     assert float(lone) == pytest.approx(float(final[217]), rel=0.01)
 
 
@@ -147,7 +150,9 @@ def test_a_shipped_rows_episodes_are_the_ones_that_are_drawn_today(family):
         pytest.skip(f"{family} is not imported")
     row = results.Result.read(results.result_path(model.name, shipped=True)).rows[0]
     count = 3 if model.family.kind == "image" else 20
-    now = score(model.learner, benchmark_named(model.family, row.key).episodes(count), CPU)
+    now = evaluate(
+        model.learner, benchmark_named(model.family, row.key).episodes(count), device=CPU
+    ).by_metric
     assert row.data == model.family.fingerprint()
     stored = results.unpack(row.episodes[row.metric])[:count]
     assert np.median(np.abs(now[row.metric].numpy() / stored - 1)) < 0.03

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from engine import store
 from engine.errors import FewsightError
-from engine.evaluation import results, timing
 from engine.evaluation.benchmarks import benchmark_named
-from engine.evaluation.measuring import measure, planned
+from engine.leaderboard import results, timing
+from engine.leaderboard.measuring import measure, planned
+from engine.models import store
+from engine.progress import Progress
 from engine.tasks import family_named
 from engine.training import jobs
 
@@ -32,12 +33,12 @@ def listed() -> list[jobs.Job]:
     return jobs.listed(work)
 
 
-def work(folder: Path, advance: jobs.Advance, model: str, key: str) -> None:
+def work(folder: Path, progress: Progress, model: str, key: str) -> None:
     """Its rivals are timed again with it, so that all times are from this machine."""
     cards = store.cards()
     family = cards[model].recipe.family
     benchmark = benchmark_named(family_named(family), key)
-    for result in measure([model], only=key, published=benchmark.published, progress=advance):
+    for result in measure([model], only=key, published=benchmark.published, progress=progress):
         results.save(result)
     rivals = [name for name, card in cards.items() if card.recipe.family == family]
     timing.refresh(planned(rivals, key, benchmark.published))

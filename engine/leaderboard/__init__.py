@@ -1,0 +1,1 @@
+"""Measuring models on the benchmarks, storing the results, and ranking them."""

@@ -1,0 +1,1 @@
+"""Stored models: their cards and weights, and what `engine.load` makes of them."""
