@@ -11,7 +11,7 @@ from engine.errors import FewsightError
 
 
 def choose_device(name: str | None = None) -> torch.device:
-    """The device asked for, else FEWSIGHT_DEVICE, else the best one present."""
+    """Return the device asked for, else FEWSIGHT_DEVICE's, else the best one present."""
     name = name or os.environ.get("FEWSIGHT_DEVICE") or "auto"
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     if name == "auto":
@@ -31,7 +31,7 @@ def choose_device(name: str | None = None) -> torch.device:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Keep PyTorch's operations on the calling thread."""
+    """Limit PyTorch to one CPU thread for the duration of the block."""
     usual = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -41,7 +41,7 @@ def one_thread() -> Iterator[None]:
 
 
 def hardware(device: torch.device) -> str:
-    """What a card or a result says it ran on."""
+    """Describe the device, for the card or result of work that ran on it."""
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     if device.type == "cpu":

@@ -1,4 +1,4 @@
-"""What a predictor answers with. Every tensor has a leading task axis."""
+"""Predictive distributions over real values. Every tensor has a leading task axis."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,14 +9,14 @@ from torch import Tensor
 
 NOISE_FLOOR = 0.01  # shared by every learner, or log-likelihoods could not be compared
 LEVEL = 0.95  # the interval that is calibrated and scored
-BISECTIONS = 9  # and then one interpolation
-BINS = 48  # a mixture of many like components is thinned to this many before a search
+BISECTIONS = 9  # of a quantile's bracket, followed by one linear interpolation
+BINS = 48  # many components of equal scale are merged into this many before a quantile search
 NODES = tuple(0.6 * (index - 5.5) for index in range(12))  # normal scores, to integrate quantiles
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """At each input, a weighted mixture of Gaussians, with observation noise kept apart."""
+    """Holds a weighted mixture of Gaussians at each input, with observation noise kept apart."""
 
     means: Tensor  # [tasks, components, points]
     spreads: Tensor  # the function's standard deviation in a component; broadcasts to means
@@ -25,7 +25,7 @@ class Mixture:
 
     @classmethod
     def even(cls, means: Tensor, noise: Tensor, spreads: Tensor | None = None) -> Self:
-        """Components of equal weight, such as Monte Carlo draws or a single Gaussian."""
+        """Build a mixture of equal weights, as for Monte Carlo draws or a single Gaussian."""
         log_weights = torch.full_like(means[..., :1], -math.log(means.shape[1]))
         return cls(
             means, torch.zeros_like(noise) if spreads is None else spreads, noise, log_weights
@@ -33,20 +33,24 @@ class Mixture:
 
     @classmethod
     def split(cls, means: Tensor, scales: Tensor, log_weights: Tensor, noise: float) -> Self:
-        """From scales that include observation noise: whatever exceeds it is the function's."""
+        """Build a mixture from total standard deviations, which include the observation noise.
+
+        Whatever variance exceeds that of `noise` is uncertainty about the function.
+        """
         own = scales.clamp_max(max(noise, NOISE_FLOOR))
         return cls(
             means, (scales.square() - own.square()).clamp_min(1e-12).sqrt(), own, log_weights
         )
 
     def to(self, like: Tensor) -> Self:
-        """On the device and in the precision of `like`."""
+        """Return the mixture on the device and in the precision of `like`."""
         return type(self)(*(part.to(like) for part in vars(self).values()))
 
     def blurred(self, share: Tensor) -> Self:
-        """With `share` of the spread between components moved into each: a kernel density.
+        """Smooth the mixture into a kernel density with the same mean and variance (West, 1993).
 
-        The mean and the variance stay as they are (West, 1993).
+        The kernel's width is `share` of the standard deviation between components, whose means
+        shrink towards the overall mean to make up for it.
         """
         mean = self.mean[:, None]
         offsets = self.means - mean
@@ -58,7 +62,7 @@ class Mixture:
         )
 
     def stretched(self, factor: Tensor) -> Self:
-        """The same shape about the same mean, `factor` times as wide."""
+        """Return the mixture scaled about its mean to be `factor` times as wide."""
         mean = self.mean[:, None]
         means, noise = mean + factor * (self.means - mean), factor * self.noise
         return type(self)(
@@ -67,31 +71,32 @@ class Mixture:
 
     @property
     def mean(self) -> Tensor:
+        """The predictive mean: [tasks, points]."""
         return self._average(self.means)
 
     def std(self, observed: bool = True) -> Tensor:
-        """Of a new observation, or of the function itself."""
+        """Return the standard deviation of a new observation, or of the function itself."""
         between = (self.means - self.mean[:, None]).square()
         return self._average(between + self.scales(observed).square()).sqrt()
 
     def scales(self, observed: bool = True) -> Tensor:
-        """Each component's standard deviation."""
+        """Return each component's standard deviation, including the noise if `observed`."""
         return torch.hypot(self.spreads, self.noise) if observed else self.spreads.clamp_min(1e-6)
 
     def log_prob(self, y: Tensor) -> Tensor:
-        """The log-density of observations `y` [tasks, points], one point at a time."""
+        """Return the marginal log-density of each observation in `y` [tasks, points]."""
         scales = self.scales()
         densities = -0.5 * ((y[:, None] - self.means) / scales).square() - scales.log()
         return _log_sum(densities + self.log_weights) - 0.5 * math.log(2 * math.pi)
 
     def cdf(self, y: Tensor, observed: bool = True) -> Tensor:
-        """The probability below `y` [..., tasks, points]."""
+        """Return the probability below `y` [..., tasks, points]."""
         z = (y.unsqueeze(-2) - self.means) / (self.scales(observed) * math.sqrt(2))
         return self._average(0.5 + 0.5 * z.erf())
 
     @torch.no_grad()
     def quantiles(self, levels: tuple[float, ...], observed: bool = True) -> Tensor:
-        """The mixture's own quantiles, not a Gaussian's: [levels, tasks, points]."""
+        """Return the mixture's own quantiles, not a fitted Gaussian's: [levels, tasks, points]."""
         # In float64, so that levels near 0 and 1 stay apart from them.
         scores = torch.special.ndtri(torch.tensor(levels, dtype=torch.float64))
         scores = scores.to(self.means)[:, None, None]
@@ -99,7 +104,7 @@ class Mixture:
         if self.means.shape[1] == 1:
             return self.means[:, 0] + scales[:, 0] * scores
         mean, std = self.mean, self.std(observed)
-        # Standardised, float32 resolves a narrow band far from zero.
+        # Standardise first, so that float32 can resolve a narrow band far from zero.
         unit = ((self.means - mean[:, None]) / std[:, None], scales / std[:, None])
         parts = (*unit, self.log_weights.exp())
         if scales.shape[1] == 1 and self.means.shape[1] > 2 * BINS:
@@ -107,11 +112,14 @@ class Mixture:
         return mean + std * _search(*parts, scores)
 
     def interval(self, level: float, observed: bool = True) -> Tensor:
-        """The lower and upper ends of the central interval: [2, tasks, points]."""
+        """Return the lower and upper ends of the central interval: [2, tasks, points]."""
         return self.quantiles(((1 - level) / 2, (1 + level) / 2), observed)
 
     def crps(self, y: Tensor) -> Tensor:
-        """The continuous ranked probability score, E|Y − y| − E|Y − Y′| / 2: [tasks, points]."""
+        """Return the continuous ranked probability score of `y`: [tasks, points].
+
+        It is E|Y − y| − E|Y − Y′| / 2, where Y and Y′ are independent draws from the mixture.
+        """
         scales = self.scales()
         z = (y[:, None] - self.means) / scales
         folded = z * (z / math.sqrt(2)).erf() + math.sqrt(2 / math.pi) * (-0.5 * z.square()).exp()
@@ -128,7 +136,7 @@ class Mixture:
 
 
 def _log_sum(terms: Tensor) -> Tensor:
-    """`logsumexp` over components, which is ten times slower where terms underflow."""
+    """Compute `logsumexp` over components. PyTorch's is ten times slower where terms underflow."""
     top = terms.detach().amax(1, keepdim=True).nan_to_num(math.nan)
     shares = ((terms - top) / math.log(2)).clamp_min(-60).exp2()
     return top[:, 0] + shares.sum(1).log()
@@ -147,7 +155,7 @@ def _thinned(means: Tensor, scale: Tensor, weights: Tensor) -> tuple[Tensor, Ten
 
 
 def _search(means: Tensor, scales: Tensor, weights: Tensor, scores: Tensor) -> Tensor:
-    """A standardised mixture's quantiles, at the levels of normal `scores` [levels, 1, 1]."""
+    """Bisect for a standardised mixture's quantiles, at the normal `scores` [levels, 1, 1]."""
     level, beyond = torch.special.ndtr(scores), torch.special.ndtr(-scores)
     # A quantile lies among its components' own, and within Cantelli's bounds.
     own = torch.addcmul(means, scales, scores[..., None])

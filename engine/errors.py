@@ -2,8 +2,8 @@
 
 
 class FewsightError(ValueError):
-    """A problem that the user can fix. Its message names the cause and is shown as it is."""
+    """Reports a problem that the user can fix. Its message names the cause and is shown as is."""
 
 
 class Stopped(Exception):
-    """Raised by a progress callback to end the work that called it, which saves its state first."""
+    """Is raised by a progress callback to end the calling work, which saves its state first."""

@@ -20,7 +20,7 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeErr
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Turn the system's refusals to write `path` into errors that a user can read."""
+    """Turn an `OSError` from writing `path` into an error that a user can read."""
     try:
         yield
     except OSError as error:
@@ -29,7 +29,10 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def locked(lock: Path) -> Iterator[None]:
-    """Wait for other threads and processes. The system frees the lock of one that dies."""
+    """Hold a file lock against other threads and processes, waiting until it is free.
+
+    The operating system releases the lock if its holder dies.
+    """
     guard = FileLock(lock)
     with writing(lock.parent):
         lock.parent.mkdir(parents=True, exist_ok=True)
@@ -41,7 +44,7 @@ def locked(lock: Path) -> Iterator[None]:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Readers see the old file or the new one, whatever happens in between."""
+    """Write a file so that readers see the whole old one or the whole new one, even in a crash."""
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,6 +70,9 @@ def _replace(partial: Path, path: Path) -> None:
 
 
 def discard_partials(folder: Path, pattern: str) -> None:
-    """Delete what killed writers of files like `pattern` left. Hold the writers' lock."""
+    """Delete the temporary files left by killed writers of files that match `pattern`.
+
+    The caller must hold the writers' lock.
+    """
     for partial in folder.glob(f".{pattern}.{'[0-9a-f]' * 8}.partial"):
         partial.unlink()

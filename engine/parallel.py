@@ -11,9 +11,10 @@ Outcome = TypeVar("Outcome")
 
 
 def keep_memory_in_children() -> None:
-    """Or glibc returns every large tensor to the system, and then faults its pages in again.
+    """Make glibc keep freed memory for reuse in processes that are started from now on.
 
-    A process reads these settings as it starts.
+    Otherwise it returns every large tensor to the system, and then faults its pages in again. A
+    process reads these settings only as it starts.
     """
     os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))
@@ -22,7 +23,10 @@ def keep_memory_in_children() -> None:
 def spread(
     work: Callable[[Piece], Outcome], pieces: Sequence[Piece], workers: int
 ) -> Iterator[Outcome]:
-    """Each piece's outcome, in order. Small tensors gain more from processes than from threads."""
+    """Yield `work(piece)` for each piece, in order, using up to `workers` processes.
+
+    Work on small tensors gains more from processes than from threads.
+    """
     workers = min(workers, len(pieces))
     if workers <= 1:
         yield from map(work, pieces)

@@ -1,4 +1,4 @@
-"""How long work tells its caller how far it has come."""
+"""The callback through which long-running work reports its progress."""
 
 from typing import Protocol
 
@@ -11,4 +11,4 @@ class Progress(Protocol):
 
 
 def silent(done: int, total: int, activity: str = "", /) -> None:
-    """Ignore the progress of work that nobody watches."""
+    """Ignore progress, as the default for callers that do not show it."""

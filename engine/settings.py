@@ -10,7 +10,7 @@ MOST_COMPLAINTS = 3
 
 
 def explain(error: ValidationError) -> str:
-    """Pydantic's complaints as one line."""
+    """Summarise the first few of pydantic's validation errors in one line."""
     complaints = (
         f"{'.'.join(map(str, item['loc']))}: {item['msg'].removeprefix('Value error, ')}"
         for item in error.errors()[:MOST_COMPLAINTS]
@@ -21,12 +21,15 @@ def explain(error: ValidationError) -> str:
 
 
 def unset(value: object) -> bool:
-    """A field that is left out of cards and keys while unset can be added without changing any."""
+    """Tell whether a field's value is None or False, for use as its `exclude_if`.
+
+    A field that is left out while unset can be added without changing existing cards or keys.
+    """
     return value is None or value is False
 
 
 class Settings(BaseModel):
-    """Immutable, and strict about names so that a typo is an error."""
+    """Is an immutable pydantic model that rejects unknown fields, so that a typo is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -40,12 +43,12 @@ class Settings(BaseModel):
 
     @classmethod
     def parsed(cls, text: str) -> Self:
-        """As `checked`, from JSON."""
+        """Build from JSON text, with an error that a user can read."""
         try:
             return cls.model_validate_json(text)
         except ValidationError as error:
             raise FewsightError(f"Invalid request. {explain(error)}") from None
 
     def changed(self, **changes: Any) -> Self:
-        """A validated copy with some fields replaced."""
+        """Return a validated copy with some fields replaced."""
         return self.checked(self.model_dump() | changes)

@@ -11,7 +11,7 @@ from engine.settings import Settings, explain
 
 
 class NewerFormat(FewsightError):
-    """The file is sound but from a later release, so it must not be replaced as damaged."""
+    """Reports a file from a later release, which must not be replaced as if it were damaged."""
 
 
 class _Version(BaseModel):
@@ -19,13 +19,16 @@ class _Version(BaseModel):
 
 
 class Versioned(Settings):
+    """Is stored as a JSON file with a format number. The field's default is the current format."""
+
     format: int = 1
 
-    # True for large files that pages read at every run: all readers then share one parsed copy.
+    # True for large files that dashboard pages read on every rerun: readers share one parsed copy.
     shared: ClassVar[bool] = False
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Read and validate the file at `path`."""
         try:
             content = path.read_bytes()
         except OSError as error:
@@ -34,18 +37,20 @@ class Versioned(Settings):
 
     @classmethod
     def decoded(cls, content: bytes | str, source: Path) -> Self:
+        """Parse JSON, refusing a newer format. Error messages name the file as `source`."""
         try:
             version = _Version.model_validate_json(content).format
             if version > (current := cls.model_fields["format"].default):
                 raise NewerFormat(
                     f"{source} has format {version}, from a newer Fewsight. Upgrade to open it."
                 )
-            # What is written back is in today's format, whichever one was read.
+            # What is written back is in the current format, whichever one was read.
             return cls.model_validate_json(content).model_copy(update={"format": current})
         except ValidationError as error:
             raise FewsightError(f"{source} is damaged. {explain(error)}") from None
 
     def encoded(self) -> bytes:
+        """Return the content of the JSON file."""
         return self.model_dump_json(indent=1).encode() + b"\n"
 
 

@@ -15,7 +15,7 @@ _SAMPLES = 8  # points along each segment of a stroke
 def invented_alphabets(
     seed: int = 0, *, alphabets: int = 4, characters: int = 20, examples: int = 10
 ) -> Split:
-    """Characters made of random strokes, each written `examples` times by an unsteady hand."""
+    """Generate a split of random-stroke characters, each with `examples` distorted copies."""
     rng = np.random.default_rng(seed)
     sketches = [
         write_by_hand(character, rng)
@@ -35,7 +35,10 @@ def invented_alphabets(
 
 
 def invent_alphabet(characters: int, rng: np.random.Generator) -> list[list[np.ndarray]]:
-    """Distinct characters in one style. Each is a list of strokes [points, 2] in a unit square."""
+    """Invent distinct characters in one style.
+
+    Each is a list of strokes [points, 2] that roughly fills the unit square.
+    """
     roundness, width = rng.uniform(0.2, 1.4), rng.uniform(0.7, 1.1)
     invented: dict[frozenset[frozenset[int]], list[np.ndarray]] = {}
     while len(invented) < characters:
@@ -48,7 +51,7 @@ def invent_alphabet(characters: int, rng: np.random.Generator) -> list[list[np.n
 
 
 def write_by_hand(character: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
-    """One writer's copy: slanted, smoothly warped, and with each stroke slightly misplaced."""
+    """Simulate one writer's copy: slanted, smoothly warped, and with strokes slightly misplaced."""
     slant = np.eye(2) + rng.normal(0, 0.07, (2, 2))
     waves, phases = rng.normal(0, 3.5, (2, 2)), rng.uniform(0, 2 * np.pi, 2)
     return [
@@ -58,7 +61,7 @@ def write_by_hand(character: list[np.ndarray], rng: np.random.Generator) -> list
 
 
 def _curve(knots: np.ndarray, roundness: float) -> np.ndarray:
-    """A cardinal spline through the knots: a polyline at roundness 0, Catmull-Rom at 1."""
+    """Sample a cardinal spline through the knots: a polyline at roundness 0, Catmull-Rom at 1."""
     tangents = roundness * np.gradient(knots, axis=0)
     t = np.linspace(0, 1, _SAMPLES, endpoint=False)[:, None, None]
     ease = t * t * (3 - 2 * t)

@@ -9,15 +9,18 @@ SPLITS = ("train", "validation", "test")
 
 @dataclass(frozen=True)
 class DataSet:
+    """Describes a benchmark's image size and class counts, and how to obtain it."""
+
     title: str
     side: int
     channels: int  # one channel means a drawing, three a photo
     classes: dict[str, int]  # by split
     examples: int  # of each class
-    command: str  # that puts it on this machine
+    command: str  # the shell command that downloads or imports it
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """The shape of one image: height, width and channels."""
         return self.side, self.side, self.channels
 
 
@@ -42,6 +45,7 @@ DATA_SETS = {
 
 
 def data_set(name: str) -> DataSet:
+    """Return the data set of that name, or raise an error that lists the choices."""
     if name not in DATA_SETS:
         raise FewsightError(f"There is no data set {name!r}. Choose {' or '.join(DATA_SETS)}.")
     return DATA_SETS[name]

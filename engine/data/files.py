@@ -1,4 +1,4 @@
-"""One view of the files in folders and archives. Nothing is unpacked to a path that it names."""
+"""One view of the files in folders and archives. No member is ever unpacked to its own path."""
 
 import io
 import os
@@ -24,11 +24,14 @@ _USEFUL = (*SUFFIXES, ".csv", ".parquet", *_ARCHIVES)
 
 @dataclass(frozen=True)
 class File:
+    """Is a file on disk or in an archive, whose content is read on demand."""
+
     path: PurePosixPath  # inside an archive: the archive's path, then the member's
     read: Callable[[], bytes]
 
     @property
     def is_image(self) -> bool:
+        """Whether the file's suffix is that of a supported image format."""
         return self.path.suffix.lower() in SUFFIXES
 
 
@@ -39,6 +42,7 @@ class Spool:
         self._scratch = scratch
 
     def keep(self, path: PurePosixPath, content: bytes) -> File:
+        """Append `content` to the temporary file, and return a `File` that reads it back."""
         start = self._scratch.seek(0, io.SEEK_END)
         if start + len(content) > MAX_UNPACKED_BYTES:
             raise FewsightError(f"The archives unpack to over {MAX_UNPACKED_BYTES >> 30} GB.")
@@ -51,7 +55,7 @@ class Spool:
 
 
 def walk(source: Path, spool: Spool) -> Iterator[File]:
-    """The images, CSV and Parquet files at `source`, those inside archives included."""
+    """Yield the images, CSV and Parquet files at `source`, including those inside archives."""
     source = Path(os.path.expanduser(source))  # noqa: PTH111  (Path's own raises on "~nobody")
     if not source.exists():
         raise FewsightError(f"{source} does not exist.")
@@ -92,7 +96,7 @@ def _unpack(archive: PurePosixPath, stream: IO[bytes], spool: Spool, depth: int)
 def _members(
     archive: PurePosixPath, stream: IO[bytes]
 ) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
-    """The name, size and reader of each regular file."""
+    """Yield the name, size and reader of each regular file in the archive."""
     if archive.name.lower().endswith(_TARS):
         with tarfile.open(fileobj=stream) as tar:
             for member in tar:

@@ -34,7 +34,10 @@ def prepare(images: Iterable[Picture], name: str) -> np.ndarray:
 
 
 def _are_prepared(images: np.ndarray, wanted: DataSet) -> bool:
-    """Sampled episodes are, and preparing them again would cost more than the network does."""
+    """Tell whether `images` are already prepared, as those of sampled episodes are.
+
+    Preparing them again would cost more than running the network does.
+    """
     if images.dtype != np.uint8 or images.shape[1:] != wanted.shape:
         return False
     if wanted.channels != 1:
@@ -84,7 +87,7 @@ def _upright(image: Image.Image) -> Image.Image:
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    """Pillow's own conversion clips deep images to white, so scale by the brightest pixel."""
+    """Scale a deeper image to 8 bits by its brightest pixel, as Pillow would clip it to white."""
     if not image.mode.startswith(("I", "F")):
         return image
     values = np.nan_to_num(np.asarray(image, dtype=np.float32)).clip(min=0)
@@ -98,7 +101,7 @@ def _flatten(image: Image.Image, colour: str) -> Image.Image:
 
 
 def _drawing(image: Image.Image, side: int) -> np.ndarray:
-    """Bright ink on black at full contrast, whatever the colours of pen and paper."""
+    """Convert a drawing to bright ink on black at full contrast, whatever its pen and paper."""
     grey = np.asarray(_flatten(image, "white").convert("L"))
     if grey.min() > 230:  # a white pen on a transparent sheet
         on_black = np.asarray(_flatten(image, "black").convert("L"))

@@ -39,7 +39,10 @@ def import_data(name: str, *sources: Path, progress: Progress = silent) -> None:
 
 
 def _gather(examples: list[layouts.Example]) -> dict[str, Classes]:
-    """Files are keyed by name, as an archive often lies beside its own unpacked copy."""
+    """Group examples by split, label and file name, keeping one of any identical copies.
+
+    Copies are common, as an archive often lies beside its own unpacked files.
+    """
     splits: dict[str, Classes] = {split: defaultdict(dict) for split in SPLITS}
     for split, label, file in examples:
         first = splits[split][label].setdefault(file.path.name, file)

@@ -28,13 +28,15 @@ _SPLIT_NAMES = {"train": "train", "test": "test"} | dict.fromkeys(
 
 
 class Example(NamedTuple):
+    """Holds an image file with the split and the class that it belongs to."""
+
     split: str
     label: str
     file: File
 
 
 def omniglot(files: list[File], spool: Spool) -> list[Example]:
-    """Reads ALPHABET/characterNN/*.png, at any depth."""
+    """Sort files laid out as ALPHABET/characterNN/*.png, at any depth, into splits and classes."""
     examples = []
     for file in files:
         character = file.path.parent
@@ -59,7 +61,7 @@ def _omniglot_split(alphabet: str, character: int) -> str:
 
 
 def mini_imagenet(files: list[File], spool: Spool) -> list[Example]:
-    """Reads SPLIT/CLASS/*.jpg, or SPLIT*.parquet, or SPLIT.csv beside the images."""
+    """Find examples laid out as SPLIT/CLASS/*.jpg, SPLIT*.parquet, or SPLIT.csv with images."""
     examples = (
         list(_class_folders(files)) or list(_parquet_rows(files, spool)) or list(_listed(files))
     )
@@ -82,7 +84,7 @@ def _class_folders(files: list[File]) -> Iterator[Example]:
 
 
 def _tables(files: list[File], suffix: str) -> Iterator[tuple[str, File]]:
-    """Files such as val.csv, train-00000-of-00003.parquet or train/0000.parquet, by split."""
+    """Yield (split, file) for the likes of val.csv, train-0-of-3.parquet or train/0000.parquet."""
     for file in files:
         if file.path.suffix.lower() == suffix:
             stem = file.path.parent.name if file.path.stem.isdigit() else file.path.stem
@@ -106,7 +108,7 @@ def _listed(files: list[File]) -> Iterator[Example]:
 
 
 def read_listing(table: File) -> Iterator[tuple[int, str, str]]:
-    """The line number, file name and label of each row of a split's CSV file."""
+    """Return the line number, file name and label of each row of a split's CSV file."""
     # A wrong byte can only make a name that matches no image, which is reported.
     text = table.read().decode("utf-8-sig", errors="replace")
     for delimiter in ",;\t":

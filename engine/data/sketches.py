@@ -24,7 +24,7 @@ def draw_sketches(sketches: Iterable[Sketch]) -> np.ndarray:
 
 
 def centred(sketch: Sketch, side: float, fill: float) -> list[np.ndarray]:
-    """The strokes in the middle of a square of that `side`, spanning the share `fill` of it."""
+    """Centre the strokes in a square of that `side`, scaled to span the share `fill` of it."""
     strokes = _strokes(sketch)
     points = np.concatenate(strokes)
     centre = (points.min(axis=0) + points.max(axis=0)) / 2

@@ -18,7 +18,7 @@ from engine.paths import home
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Classes with equally many examples each."""
+    """Holds the images of one split, with equally many examples of each class."""
 
     images: np.ndarray  # uint8 [classes, examples, height, width, channels], read-only
     groups: np.ndarray  # [classes]: the index of each class's alphabet; zero where there is none
@@ -37,16 +37,18 @@ class _Index(BaseModel):
 
 
 def fingerprint(images: np.ndarray) -> str:
+    """Return a short hash of the pixels, in their order."""
     return hashlib.sha256(np.ascontiguousarray(images).data).hexdigest()[:16]
 
 
 def folder(name: str) -> Path:
+    """Return the folder in which the data set is stored, refusing an unknown name."""
     data_set(name)
     return home() / "data" / name
 
 
 def available(name: str) -> bool:
-    """Whether every split of the data set can be opened."""
+    """Tell whether every split of the data set can be opened."""
     data_set(name)
     try:
         return all(open_split(name, split) for split in SPLITS)

@@ -13,14 +13,14 @@ HARMLESS_SKIPS = 0.05  # the share of a run's batches that may be skipped withou
 
 
 def skip_warning(skipped: int, batches: int) -> str:
-    """What to tell a user whose run learned nothing from many of its batches, or else nothing."""
+    """Return a warning if a run skipped more than a harmless share of its batches, or else ""."""
     if skipped <= HARMLESS_SKIPS * batches:
         return ""
     return f"{skipped:,} of {batches:,} batches were skipped, as their gradients overflowed."
 
 
 class Validation(Settings):
-    """A model's score on validation tasks, which neither training nor benchmarks see."""
+    """Holds a model's score on validation tasks, which neither training nor benchmarks see."""
 
     benchmark: str
     metric: str
@@ -29,11 +29,14 @@ class Validation(Settings):
 
     @property
     def summary(self) -> str:
+        """The metric, its value and the benchmark, as one phrase."""
         value = "diverged" if self.value is None else f"{self.value:.3g}"
         return f"{self.metric} {value} ({self.benchmark})"
 
 
 class Card(Versioned):
+    """Records a stored model's recipe, weight files, training cost and validation score."""
+
     format: int = 2  # recipes of format 1 are upgraded as they are read
     recipe: Recipe
     key: str  # the hash of the recipe, and of the weights and data that it started from
@@ -50,15 +53,16 @@ class Card(Versioned):
 
     @property
     def name(self) -> str:
+        """The recipe's name, `family/learner[@variant]`."""
         return self.recipe.name
 
     @property
     def cost(self) -> float:
-        """The seconds that budgets count: a processor's where it did the work, else the clock's."""
+        """The seconds that budgets count: CPU time if known for a CPU run, else wall-clock time."""
         known = self.processor_seconds is not None and "CPU" in self.hardware
         return (known and self.processor_seconds) or self.training_seconds
 
     @property
     def digest(self) -> str:
-        """Changes whenever the model's answers could."""
+        """An identifier of the key and weights, which changes whenever the answers could."""
         return "-".join([self.key[:16], *(Path(file).stem for file in self.weights)])

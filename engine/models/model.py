@@ -26,7 +26,7 @@ MOST_STEPS = 10_000
 
 @dataclass(frozen=True)
 class Adapted:
-    """A model that has seen one support set. It answers any number of queries."""
+    """Is a model adapted to one support set. It answers any number of queries."""
 
     predictor: Predictor
     encoding: Encoding
@@ -34,7 +34,11 @@ class Adapted:
     steps: int
 
     def predict(self, x: Any) -> Any:
-        """Values have `mean`, `std` and `interval`; classes have `labels` and `probabilities`."""
+        """Predict at the inputs `x`.
+
+        Predicted values have `mean`, `std` and `interval`; predicted classes have `labels` and
+        `probabilities`.
+        """
         with torch.no_grad():
             return self.encoding.predict(self.predictor, x)
 
@@ -48,7 +52,7 @@ class Adapted:
 
     @cached_property
     def safety_net_acted(self) -> bool:
-        """Whether a step on the way here would have diverged, and was shortened."""
+        """Whether any step of this adaptation would have diverged, and was shortened."""
         return bool(
             self.learner.safety_net_acted(self.encoding.support, self.steps, self.predictor)
         )
@@ -56,7 +60,7 @@ class Adapted:
 
 @dataclass(frozen=True)
 class Model:
-    """Never changed by adapting, so one instance can serve many threads."""
+    """Is a loaded model. Adapting never changes it, so one instance can serve many threads."""
 
     card: Card
     learner: MetaLearner
@@ -64,10 +68,11 @@ class Model:
 
     @classmethod
     def load(cls, name: str | PathLike[str], *, device: str | None = None) -> Self:
+        """Load a model by its name or its folder, frozen and in evaluation mode."""
         folder = store.locate(name)
         card, state = store.read(folder)
         learner = card.recipe.build()
-        # A shared file may hold more than this learner uses.
+        # A weights file shared with another model may hold more than this learner uses.
         expected = learner.state_dict()
         for key, value in expected.items():
             if key not in state or state[key].shape != value.shape:
@@ -78,10 +83,12 @@ class Model:
 
     @property
     def name(self) -> str:
+        """The name on the model's card, `family/learner[@variant]`."""
         return self.card.name
 
     @property
     def family(self) -> Family:
+        """The task family that the model was built for."""
         return self.learner.family
 
     def adapt(
@@ -96,7 +103,7 @@ class Model:
     def trace(
         self, x: Any, y: Any, steps: int | None = None, *, noise: float | None = None
     ) -> Iterator[Adapted]:
-        """Like `adapt`, but yield the model before adapting and after each step."""
+        """Adapt as `adapt` does, but yield the model before adapting and after each step."""
         learner, encoding, steps = self._prepare(x, y, steps, noise)
         support = encoding.support
         for step, predictor in enumerate(
@@ -118,7 +125,7 @@ class Model:
 
     @property
     def from_examples(self) -> Learner:
-        """Its learner, which has to be one that adapts to examples."""
+        """The learner, if it adapts to examples. For an agent, this raises an error."""
         if not isinstance(self.learner, Learner):
             raise FewsightError(
                 f"{self.name} learns by acting, not from examples. Watch it on the Control page, "
@@ -128,6 +135,7 @@ class Model:
 
     @property
     def encoding(self) -> type[Encoding]:
+        """The class that converts between a user's values and this family's tensors."""
         return ENCODINGS[self.from_examples.family.kind]
 
     def _prepare(

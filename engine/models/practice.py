@@ -16,6 +16,8 @@ MOST_TIME_STEPS = 2_000_000  # over all rollouts, which are all kept
 
 
 class Effort(Settings):
+    """Holds the validated number of updates, rollouts for each, and seed of a `practise` call."""
+
     steps: int = Field(ge=0, le=100)
     rollouts: int = Field(ge=1)
     seed: int = Field(ge=0)
@@ -23,10 +25,13 @@ class Effort(Settings):
 
 @dataclass(frozen=True)
 class Practice:
-    """Arrays are [updates + 1, rollouts, time, ...]: before adapting, then after each update."""
+    """Holds an agent's rollouts in one task, before adapting and then after each update.
+
+    Apart from `goal`, arrays are [updates + 1, rollouts, time, ...].
+    """
 
     goal: np.ndarray
-    states: np.ndarray  # one more than the time steps
+    states: np.ndarray  # its time axis is one longer than the others'
     actions: np.ndarray
     rewards: np.ndarray
     alive: np.ndarray
@@ -39,6 +44,7 @@ class Practice:
 
 @torch.no_grad()
 def practise(agent: Agent, goal: Any, effort: Effort, device: torch.device) -> Practice:
+    """Check a user's goal and effort, let the agent adapt to that task, and return its rollouts."""
     family = agent.family
     try:
         numbers = np.array(goal, np.float32, ndmin=1)

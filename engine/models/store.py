@@ -32,6 +32,7 @@ WEIGHTS = re.compile(r"(\.\./[a-z0-9_@-]+/)?[0-9a-f]{16}\.safetensors")
 
 
 def user_models() -> Path:
+    """Return the folder that holds the user's own models."""
     return home() / "models"
 
 
@@ -41,26 +42,26 @@ def result_path(name: str, *, shipped: bool) -> Path:
 
 
 def folders() -> Iterator[Path]:
-    """Every stored model's folder, the shipped ones first."""
+    """Yield every stored model's folder, the shipped ones first."""
     for root in (SHIPPED, user_models()):
         yield from sorted(card.parent for card in root.glob(f"*/*/{CARD}"))
 
 
 def cards() -> dict[str, Card]:
-    """The readable cards by name. One damaged or misnamed model must not hide the others."""
+    """Return the cards by name, skipping damaged or misnamed models so that they hide no others."""
     found: dict[str, Card] = {}
     for folder in folders():
         name = f"{folder.parent.name}/{folder.name}"
         with suppress(FewsightError):
             card = Card.read(folder / CARD)
-            # Pages take the family and the learner from the name, so only its variant is free.
+            # Pages take the family and learner from the name, so only the variant may differ.
             if NAME.fullmatch(name) and name.partition("@")[0] == card.name.partition("@")[0]:
                 found.setdefault(name, card)
     return found
 
 
 def locate(model: str | os.PathLike[str]) -> Path:
-    """The folder of a model, given its name or its path."""
+    """Return the folder of a model, given its name or its path."""
     named = isinstance(model, str) and NAME.fullmatch(model)
     for folder in [SHIPPED / model, user_models() / model] * bool(named) + [Path(model)]:
         if os.path.isfile(folder / CARD):  # noqa: PTH113 (Path's raises on an overlong name)
@@ -71,6 +72,7 @@ def locate(model: str | os.PathLike[str]) -> Path:
 
 
 def read(folder: Path) -> tuple[Card, State]:
+    """Read a model's card and weights, checking each weights file against its hash."""
     card = Card.read(folder / CARD)
     try:
         return card, {k: v for file in card.weights for k, v in _tensors(folder, file).items()}
@@ -99,16 +101,21 @@ def _file_name(content: bytes) -> str:
 
 
 def on_cpu(state: State) -> State:
-    """A copy that shares no memory with `state`."""
+    """Return a copy on the CPU that shares no memory with `state`."""
     return {name: value.detach().cpu().contiguous().clone() for name, value in state.items()}
 
 
 def serialise(state: State, metadata: dict[str, str] | None = None) -> bytes:
+    """Return the tensors as the content of a safetensors file."""
     return safetensors.torch.save(on_cpu(state), metadata)
 
 
 def occupant(folder: Path) -> Card | None:
-    """The model that writing to `folder` would replace. Somebody's other files are refused."""
+    """Return the card of the model that writing to `folder` would replace, if there is one.
+
+    Raise an error if the folder cannot be written, or if its card is from a newer release or may be
+    another program's file.
+    """
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise FewsightError(f"{nearest} is a file; a model needs a folder.")
@@ -122,7 +129,7 @@ def occupant(folder: Path) -> Card | None:
         raise
     except FewsightError as error:
         if _is_in(folder, SHIPPED) or _is_in(folder, user_models()):
-            return None  # ours, so training again may mend it
+            return None  # a damaged card in Fewsight's own folders, which retraining may replace
         raise FewsightError(
             f"{folder / CARD} is not a card that Fewsight can read, so it is left alone. "
             "Choose another folder."
@@ -158,7 +165,7 @@ def write(
     with locked(folder / LOCK), writing(folder):
         if not replace:
             refuse_other(folder, card.key)
-        _tidy(folder)  # first too, in case this writer is killed in its turn
+        _tidy(folder)  # before writing as well as after, in case this writer is killed too
         try:
             if state:
                 write_atomically(folder / files[-1], content)
@@ -203,5 +210,5 @@ def _tidy(folder: Path) -> None:
     for path in folder.glob(weights):
         # A name that is the hash of the content shows that the file is one of ours.
         if path.name.encode() not in named and _file_name(path.read_bytes()) == path.name:
-            with suppress(PermissionError):  # on Windows, being read: the next writer takes it
+            with suppress(PermissionError):  # being read on Windows; the next writer deletes it
                 path.unlink()

@@ -39,11 +39,12 @@ _WHOLE_DATE = (
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
+    """Tell which cells are empty, or hold a missing-value marker or a spreadsheet's error code."""
     return cells.str.lower().isin(MISSING + ERRORS)
 
 
 def _bare(cells: pd.Series) -> pd.Series:
-    """Without currency, and with minus signs and groups of digits spelled in one way."""
+    """Strip currency signs, and normalise minus signs and the spaces or apostrophes in numbers."""
     cells = cells.str.replace("^'|\\s*[$€£¥]\\s*", "", regex=True).str.replace("−", "-")
     cells = cells.str.replace(r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
     return cells.str.replace("[ '’]", "_", regex=True).str.replace("_%", "%")
@@ -56,12 +57,13 @@ def _fits(bare: pd.Series, decimal: Decimal) -> pd.Series:
 
 
 def is_number(cells: pd.Series) -> pd.Series:
+    """Tell which cells can be read as numbers, with either a decimal point or a decimal comma."""
     bare = _bare(cells)
     return _fits(bare, "point") | _fits(bare, "comma")
 
 
 def shown_decimals(cells: pd.Series) -> list[Decimal]:
-    """The decimal marks that some cell can only be read with, the commoner first."""
+    """Return the decimal marks that some cell can only be read with, the commoner first."""
     bare = _bare(cells)
     point, comma = _fits(bare, "point"), _fits(bare, "comma")
     counts: dict[Decimal, int] = {"point": (point & ~comma).sum(), "comma": (comma & ~point).sum()}
@@ -74,7 +76,12 @@ def numbers(
     elsewhere: Callable[[], list[Decimal]],
     usual: Decimal | None,
 ) -> np.ndarray:
-    """`elsewhere` gives the marks that the rest of the file shows, for a column that shows none."""
+    """Parse a column's cells as floats, or raise an error that names the first bad one.
+
+    Without `decimal`, the mark is inferred from the column, then from `elsewhere`, which returns
+    the marks that the rest of the file shows, and then from the file format's `usual` one. A column
+    that remains ambiguous is refused.
+    """
     bare = _bare(cells)
     marked = bare.str.contains("[.,]")
     if decimal is None and marked.any():
@@ -98,16 +105,20 @@ def numbers(
 
 
 def is_date(cells: pd.Series) -> pd.Series:
+    """Tell which cells look like dates that include a year, and are not numbers."""
     return cells.str.contains(_WHOLE_DATE) & ~is_number(cells)
 
 
 def are_packed_dates(cells: pd.Series) -> bool:
-    """Whether all are like 20240304, 202403 or 03.2024, which as numbers would jump about."""
+    """Tell whether all cells are dates such as 20240304, 202403 or 03.2024.
+
+    Read as numbers, these would jump at the end of a month or a year.
+    """
     return len(cells) > 0 and any(cells.str.fullmatch(form).all() for form in _PACKED_DATES)
 
 
 def days(cells: pd.Series, order: DateOrder | None) -> np.ndarray:
-    """Dates, with or without a time, as days since 1970. Time zones are brought to UTC."""
+    """Parse dates, with or without a time, as days since 1970. Time zones are converted to UTC."""
     distinct = spelled = cells.drop_duplicates()
     for form, plainly in (_PACKED_DATES | _PERIODS).items():
         spelled = spelled.str.replace(f"^{form}$", plainly, regex=True)
@@ -126,7 +137,7 @@ def days(cells: pd.Series, order: DateOrder | None) -> np.ndarray:
 
 
 def _month_first(cells: pd.Series, order: DateOrder | None) -> pd.Series:
-    """Dates such as 03/04/24 in the parser's order. Any other cell comes back missing."""
+    """Rewrite dates such as 03/04/24 as month/day/year. Any other cell comes back missing."""
     parts = cells.str.extract(_NUMERIC_DATE)
     order = order or _order(cells, parts)
     places = {"day-first": (2, 1, 3), "month-first": (1, 2, 3), "year-first": (2, 3, 1)}

@@ -29,6 +29,8 @@ CODE_PAGES = {
 
 
 class Conventions(Settings):
+    """Holds the user's choices for reading a file. Those left as None are inferred or guessed."""
+
     decimal: Decimal | None = None
     dates: DateOrder | None = None
     sheet: str | None = None

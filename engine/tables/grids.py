@@ -34,6 +34,8 @@ _FOREIGN_WORD = re.compile(r"[a-zA-Z]{0,20}[^\0-\x7f][^\0-@|]{0,20}")
 
 @dataclass(frozen=True)
 class Grid:
+    """Holds the raw text cells of one sheet, before its header has been found."""
+
     cells: pd.DataFrame
     usual_decimal: Decimal | None  # what this kind of file nearly always uses
     sheet: str = ""
@@ -41,7 +43,10 @@ class Grid:
 
 
 def grids(content: bytes, wanted: Sequence[str], encoding: str | None) -> list[Grid]:
-    """The content decides the format: exports are often misnamed."""
+    """Parse a file into a grid for each sheet. `wanted` names columns that the caller expects.
+
+    The format is detected from the content, because exports are often misnamed.
+    """
     if len(content) > MOST_BYTES:
         raise FewsightError(f"it is larger than the limit of {MOST_BYTES // 10**6} MB.")
     if content.startswith(b"PAR1"):
@@ -52,7 +57,7 @@ def grids(content: bytes, wanted: Sequence[str], encoding: str | None) -> list[G
 
 
 def folded(name: str) -> str:
-    """A name without the spacing and letter case that people vary."""
+    """Normalise a name's spacing, underscores and letter case, so that variants compare equal."""
     return " ".join(name.replace("_", " ").split()).casefold()
 
 
@@ -94,7 +99,10 @@ def _delimited(content: bytes, wanted: Sequence[str], encoding: str | None) -> G
 
 
 def _doubt(text: str) -> str:
-    """Nothing in a file says which code page it is in, so only its reader can tell."""
+    """Return a warning that the code page is a guess, or "" if the text is all ASCII.
+
+    Nothing in a file says which code page it is in, so only the user can tell.
+    """
     word = _FOREIGN_WORD.search(text)
     return (
         f"The file is not Unicode, so letters such as those in {word[0]!r} are a guess. If they "
@@ -105,7 +113,7 @@ def _doubt(text: str) -> str:
 
 
 def _delimiter(lines: list[str], wanted: Sequence[str]) -> str:
-    """The one that splits most lines into equally many cells."""
+    """Choose the preferred delimiter among those that best split the lines into equal widths."""
     if len(wanted) == 1 and folded(wanted[0]) in {folded(line.strip('"')) for line in lines}:
         return "\t"  # a single column, whose commas belong to its numbers
 
@@ -177,5 +185,5 @@ def _check_workbook(archive: zipfile.ZipFile) -> None:
 
 
 def _spelled(cell: object) -> str:
-    """Excel keeps every number as a float, even the 7 that names a task."""
+    """Return a cell as text, without the ".0" that Excel's floats add to a task's name like 7."""
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

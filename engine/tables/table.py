@@ -24,6 +24,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Table:
+    """Holds the rows under a file's header as text, with what is needed to parse them."""
+
     cells: pd.DataFrame  # trimmed text, indexed by the file's row numbers
     conventions: Conventions
     usual_decimal: Decimal | None
@@ -31,10 +33,11 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
+        """The column names, in the file's order."""
         return list(self.cells.columns)
 
     def column(self, name: str) -> str:
-        """The column's name as the file spells it."""
+        """Return the file's own spelling of a column name, matched ignoring case and spacing."""
         found = [column for column in self.columns if folded(column) == folded(name)]
         if len(found) > 1 and found.count(name) != 1:
             raise FewsightError(f"{len(found)} columns are called {name!r}. Rename all but one.")
@@ -46,7 +49,7 @@ class Table:
         return name if name in found else found[0]
 
     def content(self, column: str) -> Content:
-        """What most of a column's cells are."""
+        """Tell whether a column holds mostly numbers, dates or text, judging by its first cells."""
         cells = self.cells[self.column(column)]
         cells = cells[~parse.is_missing(cells)].head(HEAD)
         if parse.is_number(cells).mean() > 0.5:
@@ -54,7 +57,7 @@ class Table:
         return "date" if parse.is_date(cells).mean() > 0.5 else "text"
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
-        """Some of this table's cells, none of them missing."""
+        """Parse some of this table's cells as floats. None of them may be missing."""
         decimal = self.conventions.decimal
         return parse.numbers(cells, decimal, lambda: self._decimals, self.usual_decimal)
 
@@ -65,7 +68,10 @@ class Table:
     def select(
         self, columns: Sequence[str], *, texts: Sequence[str] = (), dates: Collection[str] = ()
     ) -> pd.DataFrame:
-        """The rows that have all these cells. Those of `columns` in `dates` are days since 1970."""
+        """Return `columns` as numbers and `texts` as text, for the rows that have all of them.
+
+        Those of `columns` that are also in `dates` are parsed as days since 1970.
+        """
         cells = {name: self.cells[self.column(name)] for name in (*columns, *texts)}
         empty = [parse.is_missing(cells[n]) if n in columns else cells[n] == "" for n in cells]
         whole = ~np.any(empty, 0)
@@ -109,7 +115,10 @@ def read_numbers(
     dates: Collection[str] = (),
     conventions: Conventions | None = None,
 ) -> pd.DataFrame:
-    """Some columns of a file, under the names asked for. Rows with an empty cell are counted."""
+    """Read some columns of a file as `Table.select` does, under the names asked for.
+
+    A warning says how many rows were left out for a missing value.
+    """
     table = read_table(path, conventions, wanted=(*columns, *texts))
     try:
         found = table.select(columns, texts=texts, dates=dates)
@@ -121,12 +130,13 @@ def read_numbers(
 
 
 def left_out(count: int, unit: str) -> list[str]:
+    """Return a note on how many units were dropped for a missing value, or no note if none were."""
     units = unit if count == 1 else f"{unit}s"
     return [f"Left out {count:,} {units} with a missing value."] if count else []
 
 
 def _chosen(sheets: list[Grid], conventions: Conventions, wanted: Sequence[str]) -> Table:
-    """The sheet that was asked for, or else the longest of those with the wanted columns."""
+    """Read the sheet that was asked for, or else the longest of those with the wanted columns."""
     names = ", ".join(repr(grid.sheet) for grid in sheets)
     if conventions.sheet and any(grid.sheet for grid in sheets):
         sheets = [grid for grid in sheets if folded(grid.sheet) == folded(conventions.sheet)]
@@ -143,7 +153,7 @@ def _chosen(sheets: list[Grid], conventions: Conventions, wanted: Sequence[str])
 
 
 def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
-    """Trimmed, and without empty rows and columns."""
+    """Normalise the cells' white space, and drop empty rows and columns."""
 
     def trimmed(column: pd.Series) -> pd.Series:
         column = column.str.replace("[\u00a0\u202f\u2009\r\n]+", " ", regex=True)
@@ -159,14 +169,14 @@ def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _naming(cells: pd.DataFrame, wanted: Sequence[str]) -> list[int]:
-    """The rows that name every wanted column."""
+    """Return the numbers of the early rows that name every wanted column."""
     names, head = set(map(folded, wanted)), cells.head(HEAD)
     rows = zip(head.index, head.to_numpy(), strict=True)
     return [row for row, values in rows if names and names <= set(map(folded, values))]
 
 
 def _header_row(cells: pd.DataFrame) -> int:
-    """The first row that is as full as most. A title above it has fewer cells."""
+    """Guess the header as the first row that is as full as most. A title has fewer cells."""
     filled = cells.head(HEAD) != ""
     counts = filled.sum(axis=1)
     cornerless = ~filled.iloc[:, 0] & (counts > 1)  # the first column may have no name
@@ -174,7 +184,7 @@ def _header_row(cells: pd.DataFrame) -> int:
 
 
 def _below(cells: pd.DataFrame, row: int) -> pd.DataFrame:
-    """The rows under the header, with its names."""
+    """Return the rows under the header in `row`, with its cells as their column names."""
     header, body = cells.iloc[cells.index.get_loc(row)], cells[cells.index > row]
     body = body[(body != header).any(axis=1)]  # joined files repeat their header
     body = body[~(body.iloc[:, 0].str.startswith("# ") & (body.iloc[:, -1] == ""))]

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens without running any of it."""
+"""Writing CSV that is safe from formula injection when a spreadsheet opens it."""
 
 import re
 
@@ -11,18 +11,20 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def as_dates(days: np.ndarray) -> list[str]:
-    """Days since 1970 in ISO form, with a time only if any has one."""
+    """Format days since 1970 as ISO dates, with times only if any of them has one."""
     moments = EPOCH + pd.to_timedelta(np.round(days * 86_400), unit="s")
     timed = (moments != moments.normalize()).any()
     return list(moments.strftime("%Y-%m-%d %H:%M:%S" if timed else "%Y-%m-%d"))
 
 
 def as_text(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from taking text for a formula."""
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def as_csv(table: pd.DataFrame) -> str:
+    """Return the table as CSV, with any text that looks like a formula escaped."""
+
     def safe(cell: object) -> object:
         return as_text(cell) if isinstance(cell, str) else cell
 

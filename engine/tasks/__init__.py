@@ -43,6 +43,7 @@ FAMILIES: dict[str, Family] = {
 
 
 def family_named(name: str) -> Family:
+    """Return the registered family of that name, or raise an error that lists the choices."""
     if name not in FAMILIES:
         raise FewsightError(f"Unknown family {name!r}. Choose from: {', '.join(FAMILIES)}.")
     return FAMILIES[name]

@@ -1,4 +1,4 @@
-"""Random distortions of training images, each image its own, all in a few batched operations.
+"""Data augmentation: an independent random distortion of each image, in a few batched operations.
 
 Images go in and come out as uint8 [images, height, width, channels].
 """
@@ -15,7 +15,7 @@ COLOUR = 0.4  # the most that brightness, contrast and saturation change
 
 
 def rewritten(images: Tensor, generator: torch.Generator) -> Tensor:
-    """Drawings as another hand might write them: slanted, moved and smoothly bent."""
+    """Distort drawings like another writer's hand, by a random affine map and a smooth warp."""
     count, side = images.shape[:2]
     linear = torch.eye(2, device=images.device) + _jitter(SLANT, (count, 2, 2), generator)
     knots = _jitter(WOBBLE, (count, 2, 4, 4), generator)
@@ -27,7 +27,7 @@ def rewritten(images: Tensor, generator: torch.Generator) -> Tensor:
 
 
 def reshot(images: Tensor, generator: torch.Generator) -> Tensor:
-    """Photos cropped, mirrored half of the time, and in other light."""
+    """Augment photos with a random crop, a mirror flip half of the time, and colour jitter."""
     count, side = images.shape[:2]
     size, mirror = torch.rand(2, count, 1, generator=generator, device=images.device)
     crop = (SMALLEST_CROP + (1.1 - SMALLEST_CROP) * size) * (
@@ -48,7 +48,10 @@ def _jitter(most: float, size: tuple[int, ...], generator: torch.Generator) -> T
 
 
 def _grid(side: int, linear: Tensor, shift: Tensor) -> Tensor:
-    """Where each output pixel is read from. Broadcasting beats `affine_grid`'s thin products."""
+    """Return where each output pixel is read from, as a grid for `grid_sample`.
+
+    Broadcasting is faster than the thin matrix products in `affine_grid`.
+    """
     centres = torch.linspace(1 / side - 1, 1 - 1 / side, side, device=shift.device)[:, None]
     across = centres * linear[:, None, :, 0] + shift[:, None]
     down = centres * linear[:, None, :, 1]

@@ -17,21 +17,24 @@ MOST_WAYS = 20
 
 @dataclass(frozen=True, kw_only=True)
 class ClassFamily(Family):
-    """An episode's `task` holds the id of the class behind each of its labels: [tasks, ways]."""
+    """Is a family of classification tasks.
+
+    An episode's `task` holds the id of the class behind each of its labels: [tasks, ways].
+    """
 
     space: ClassVar[Space] = Classes()
 
-    # Set where labels mean the same in every task. Otherwise each episode deals them afresh.
+    # Set where labels mean the same in every task. Otherwise each episode assigns them at random.
     labels: tuple[str, ...] = ()
 
     @property
     @abstractmethod
     def training_classes(self) -> int:
-        """How many class ids training episodes draw from."""
+        """The number of class ids that training episodes draw from."""
 
 
 class Slots(NamedTuple):
-    """The places of a support or query set, shuffled so that their order gives no label away."""
+    """Holds the layout of a support or query set, shuffled so that order gives no label away."""
 
     label: Tensor  # [tasks, examples]
     rank: Tensor  # [tasks, examples]: which of its class's examples goes here
@@ -39,12 +42,13 @@ class Slots(NamedTuple):
     ways: int
 
     def filled(self, x: Tensor) -> Examples:
+        """Pair the inputs `x` [tasks, examples, ...] with the slots' one-hot labels and mask."""
         y = self.label[..., None] == torch.arange(self.ways, device=x.device)
         return Examples(x, y.float(), self.mask)
 
 
 def deal(tasks: int, shape: EpisodeSpec, generator: torch.Generator) -> tuple[Slots, Slots]:
-    """Support and query slots. Each task draws its ways, and each of its classes its own counts."""
+    """Lay out support and query slots. Each task draws its ways, and each class its own counts."""
     fewest, ways = shape.ways
     if fewest < 2:
         raise FewsightError(f"An episode needs at least 2 ways, not {fewest}.")
@@ -64,11 +68,12 @@ def deal(tasks: int, shape: EpisodeSpec, generator: torch.Generator) -> tuple[Sl
 
 
 def distinct(rows: tuple[int, ...], count: int, among: int, generator: torch.Generator) -> Tensor:
-    """For each row, `count` different numbers below `among`, in random order."""
+    """Draw `count` different integers below `among` in random order: [*rows, count]."""
     scores = torch.rand(*rows, among, generator=generator, device=generator.device)
     return scores.topk(count).indices
 
 
 def check_ways(shape: EpisodeSpec, classes: int, source: str) -> None:
+    """Raise an error if `source` has too few classes for the spec's largest number of ways."""
     if shape.ways[1] > classes:
         raise FewsightError(f"{source} has {classes} classes, too few for {shape.ways[1]} ways.")

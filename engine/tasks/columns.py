@@ -11,7 +11,10 @@ FARTHEST = 1e6  # from a column's centre, in its standard deviations
 
 
 class Column(Settings):
-    """Learners see (value - centre) / scale. A date's value is its days since 1970."""
+    """Describes a column's standardisation: learners see (value - centre) / scale.
+
+    A date's value is its days since 1970.
+    """
 
     name: str
     date: bool = False
@@ -20,18 +23,21 @@ class Column(Settings):
 
     @classmethod
     def fitted(cls, name: str, values: np.ndarray, date: bool = False) -> Self:
+        """Build a column with the mean and standard deviation of `values` (scale 1 if constant)."""
         scale = (np.ptp(values) and values.std()) or 1.0
         return cls(name=name, date=date, centre=float(values.mean()), scale=float(scale))
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Convert the user's values to the standardised ones that learners see."""
         return (values - self.centre) / self.scale
 
     def restored(self, values: np.ndarray) -> np.ndarray:
+        """Convert standardised values back to the user's units."""
         return values * self.scale + self.centre
 
 
 class TableDescription(Settings):
-    """All that a stored model keeps of its table. It holds no row and no task's name."""
+    """Holds all that a stored model keeps of its table, which is no row and no task's name."""
 
     inputs: tuple[Column, ...] = Field(min_length=1)
     target: Column

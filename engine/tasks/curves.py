@@ -20,7 +20,10 @@ X, Y = Column(name="x"), Column(name="y")
 
 @dataclass(frozen=True, kw_only=True)
 class CurveFamily(Family):
-    """A task is a vector: its parameters, then any standard normals that shape the curve."""
+    """Is a family of regression tasks.
+
+    A task is a vector: its parameters, then any standard normals that shape the curve.
+    """
 
     kind: ClassVar[Kind] = "curve"
     space: ClassVar[Space] = Values()
@@ -36,7 +39,7 @@ class CurveFamily(Family):
 
     @abstractmethod
     def curve(self, task: Tensor, x: Tensor) -> Tensor:
-        """The noise-free values of tasks [..., task size] at x [..., points]."""
+        """Return the noise-free values of tasks [..., task size] at `x` [..., points]."""
 
     @property
     def noise_levels(self) -> dict[float, float]:
@@ -61,6 +64,7 @@ class CurveFamily(Family):
         return levels
 
     def draw(self, tasks: int, generator: torch.Generator) -> Tensor:
+        """Draw task vectors from the prior: [tasks, task size]."""
         device = generator.device
         uniform = torch.rand(len(self.parameters), tasks, generator=generator, device=device)
         columns = [
@@ -91,7 +95,7 @@ class CurveFamily(Family):
         return {f"{shots}-shot": EpisodeSpec.fixed(shots, queries=50) for shots in (5, 1, 10, 20)}
 
     def task(self, seed: int, values: dict[str, float] | None = None) -> "CurveTask":
-        """The task of a seed, with some parameters set by hand."""
+        """Return the task that `seed` draws, with any parameters in `values` overridden."""
         vector = self.draw(1, stream("scene", seed))[0]
         for index, parameter in enumerate(self.parameters):
             if values and parameter.name in values:
@@ -101,7 +105,7 @@ class CurveFamily(Family):
 
 @dataclass(frozen=True)
 class CurveTask:
-    """One task in NumPy terms, to look at."""
+    """Holds one task for display, and takes and returns NumPy arrays."""
 
     family: CurveFamily
     vector: Tensor
@@ -109,13 +113,16 @@ class CurveTask:
 
     @property
     def values(self) -> dict[str, float]:
+        """The task's parameter values, by name."""
         return {p.name: float(self.vector[i]) for i, p in enumerate(self.family.parameters)}
 
     def curve(self, x: ArrayLike) -> np.ndarray:
+        """Return the noise-free values at `x`."""
         inputs = torch.tensor(np.asarray(x, dtype=np.float64))
         return self.family.curve(self.vector.double(), inputs).numpy()
 
     def points(self, shots: int, noise: float) -> tuple[np.ndarray, np.ndarray]:
+        """Sample the x and y of `shots` noisy support points within the family's range."""
         return sample_points(self.curve, self.family.x_range, self.seed, shots, noise)
 
     @property
@@ -136,6 +143,6 @@ def sample_points(
     shots: int,
     noise: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Support points. Asking for more keeps the earlier ones where they are."""
+    """Sample noisy support points on `curve`. Raising `shots` leaves the earlier ones in place."""
     x = np.random.default_rng([seed, 0]).uniform(*x_range, shots)
     return x, curve(x) + np.random.default_rng([seed, 1]).normal(0, noise, shots)

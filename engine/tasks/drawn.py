@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy  # loads a submodule on first use, which keeps it off the way to the first chart
+import scipy  # loads submodules on first use, so this import does not delay the first chart
 from numpy.typing import ArrayLike
 
 from engine.errors import FewsightError
@@ -15,14 +15,17 @@ NARROWEST = 0.05
 
 @dataclass(frozen=True)
 class DrawnCurve:
+    """Is a user's drawn curve, interpolated through its knots, with the methods of a task."""
+
     knots: np.ndarray  # [knots, 2], from left to right
     seed: int
 
     def curve(self, x: ArrayLike) -> np.ndarray:
-        """NaN beyond the ends of the drawing, where nothing is known."""
+        """Return the curve's values at `x`, or NaN beyond the ends of the drawing."""
         return scipy.interpolate.PchipInterpolator(*self.knots.T, extrapolate=False)(x)
 
     def points(self, shots: int, noise: float) -> tuple[np.ndarray, np.ndarray]:
+        """Sample the x and y of `shots` noisy support points within the drawing's range."""
         x_range = self.knots[0, 0], self.knots[-1, 0]
         return sample_points(self.curve, x_range, self.seed, shots, noise)
 

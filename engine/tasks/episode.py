@@ -23,44 +23,55 @@ def tree_map(function: Callable[..., Tensor], tensors: Tensors, *others: Tensors
 
 
 def precise(tensors: Tensors) -> Tensors:
-    """In float64, for nearly noise-free algebra, and so on the CPU: Apple's GPUs lack it."""
+    """Move tensors to the CPU and their floats to float64, for nearly noise-free linear algebra.
+
+    They go to the CPU because Apple's GPUs lack float64.
+    """
     return tree_map(lambda t: t.cpu().double() if t.is_floating_point() else t.cpu(), tensors)
 
 
 class Examples(NamedTuple):
-    """Labelled examples. Padding holds any finite values and changes no result."""
+    """Holds labelled examples for each task. Padding may be any finite values, to no effect."""
 
     x: Tensor  # [tasks, examples, ...]
     y: Tensor  # [tasks, examples, 1] for values; one-hot [tasks, examples, ways] for classes
     mask: Tensor  # [tasks, examples], false for padding
 
     def count(self) -> Tensor:  # type: ignore[override]
+        """Return each task's number of examples, without padding, as floats: [tasks]."""
         return self.mask.sum(1).to(self.y.dtype)
 
     def average(self, values: Tensor) -> Tensor:
-        """Each task's mean of `values` [tasks, examples, ...]; zero for an empty task."""
+        """Return each task's mean of `values` [tasks, examples, ...], or zero if it is empty."""
         shares = self.mask / self.count().clamp_min(1)[:, None]
         return (values * shares.reshape(shares.shape + (1,) * (values.dim() - 2))).sum(1)
 
     def members(self) -> Tensor:
-        """The one-hot labels, with none at padding: [tasks, examples, ways]."""
+        """Return the one-hot labels, zeroed at padding: [tasks, examples, ways]."""
         return self.y * self.mask[..., None]
 
     def emptied(self) -> "Examples":
+        """Return the same tensors with every example masked out as padding."""
         return self._replace(mask=torch.zeros_like(self.mask))
 
     def joined(self, other: "Examples") -> "Examples":
+        """Concatenate each task's examples with its examples in `other`."""
         return Examples(*(torch.cat(pair, 1) for pair in zip(self, other, strict=True)))
 
 
 class Episodes(NamedTuple):
+    """Holds a support set and a query set for each task in a batch.
+
+    `task` serves pretraining and scoring, not adapting to examples. In control it holds the goals.
+    """
+
     support: Examples
     query: Examples
-    task: Tensor  # [tasks, ...]: the hidden parameters or the classes' ids; for pretraining only
+    task: Tensor  # [tasks, ...]: the hidden parameters or the classes' ids
 
 
 def in_chunks(episodes: Episodes, most: int = 50) -> Iterator[Episodes]:
-    """A few tasks at a time, so that scoring many stays in the cache and in memory."""
+    """Yield a few tasks at a time, so that scoring many fits in the cache and in memory."""
     numbers = episodes.support.x[0].numel() + episodes.query.x[0].numel()
     room = 2**18 if episodes.task.is_cpu else 2**24
     size = min(max(room // numbers, 1), most)
@@ -79,7 +90,7 @@ Span = Annotated[tuple[Count, Count], AfterValidator(_ordered)]
 
 
 class EpisodeSpec(Settings):
-    """How large episodes are. Spans include both ends; with classes, counts are per class."""
+    """Specifies episode sizes. Spans include both ends; with classes, counts are per class."""
 
     shots: Span = (5, 5)
     queries: Span = (10, 10)
@@ -89,10 +100,11 @@ class EpisodeSpec(Settings):
 
     @classmethod
     def fixed(cls, shots: int, queries: int, ways: int = 5) -> Self:
+        """Build a spec in which every episode has exactly these sizes."""
         return cls(shots=(shots, shots), queries=(queries, queries), ways=(ways, ways))
 
     def counts(self, tasks: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-        """Each task's number of shots and of queries."""
+        """Draw each task's number of shots and of queries: two tensors [tasks]."""
         first, second = torch.rand(2, tasks, generator=generator, device=generator.device)
         low, high = self.shots
         if self.favour_few:

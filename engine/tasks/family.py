@@ -17,14 +17,14 @@ LARGEST_RANGE = 1000.0
 
 
 def stream(*key: object, device: torch.device | str = "cpu") -> torch.Generator:
-    """Random numbers that depend on `key` alone; different keys never share a stream."""
+    """Return a generator seeded by a hash of `key`, so that each key has a stream of its own."""
     digest = hashlib.sha256(repr(key).encode()).digest()
     return torch.Generator(device).manual_seed(int.from_bytes(digest[:8]) >> 1)
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A task's hidden number, uniform over its range; with options, the index of one."""
+    """Describes a task's hidden parameter: uniform over its range, or one of its `options`."""
 
     name: str
     label: str
@@ -36,30 +36,32 @@ class Parameter:
 
 @dataclass(frozen=True, kw_only=True)
 class Family(ABC):
+    """Is a distribution over tasks, with the protocols that its models are scored on."""
+
     kind: ClassVar[Kind]
     space: ClassVar[Space]
-    simulated: ClassVar[bool] = False  # true if a physics engine steps it, on the processor's cores
+    simulated: ClassVar[bool] = False  # true if a physics engine runs it on the CPU
 
     name: str
     title: str
     description: str
     input_shape: tuple[int, ...] = (1,)
     parameters: tuple[Parameter, ...] = ()
-    terms: str = ""  # conditions that its data puts on models
+    terms: str = ""  # the terms of use that its data imposes on trained models
     trained_on: str | None = None  # set for a family that only tests another family's models
 
     @abstractmethod
     def episodes(
         self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
-        """Draw episodes on the generator's device, without waiting for that device."""
+        """Draw episodes on the generator's device, without synchronising with that device."""
 
     @abstractmethod
     def protocols(self) -> dict[str, EpisodeSpec]:
-        """The episodes that models are scored on, by name. The first is the headline."""
+        """Return the episode specs that models are scored on, by name, the headline one first."""
 
     def fingerprint(self) -> str:
-        """Identifies the data behind the episodes; empty when they are computed."""
+        """Return a hash of the data behind the episodes, or "" if they are generated."""
         return ""
 
     def unaugmented(self) -> Self:
@@ -67,7 +69,7 @@ class Family(ABC):
         return self
 
     def with_ranges(self, ranges: dict[str, tuple[float, float]]) -> Self:
-        """The same family with some parameters drawn from other ranges."""
+        """Return the same family with some parameters drawn from other ranges."""
         known = {p.name: p for p in self.parameters if not p.options}
         for name, (low, high) in ranges.items():
             if name not in known:

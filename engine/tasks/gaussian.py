@@ -18,7 +18,11 @@ from engine.tasks.family import Parameter
 
 @dataclass(frozen=True, kw_only=True)
 class GaussianFamily(CurveFamily):
-    """The first parameter is the curves' scale; the others shape the kernel."""
+    """Draws curves from a Gaussian process with a stationary kernel.
+
+    The first parameter is the curves' scale; the others are the kernel's hyperparameters, which
+    methods take as `shape`.
+    """
 
     x_range: tuple[float, float] = (-2.0, 2.0)
     y_range: tuple[float, float] = (-2.5, 2.5)
@@ -30,11 +34,11 @@ class GaussianFamily(CurveFamily):
 
     @abstractmethod
     def correlation(self, shape: Tensor, distance: Tensor) -> Tensor:
-        """The kernel at scale one, for parameters [..., P] and distances [..., rows, columns]."""
+        """Return the kernel at scale 1 for `shape` [..., P] at distances [..., rows, columns]."""
 
     @abstractmethod
     def spectrum(self, shape: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
-        """The frequency and the relative power of each term of the series: [..., terms]."""
+        """Return the frequency and the relative power of each term of the series: [..., terms]."""
 
     def curve(self, task: Tensor, x: Tensor) -> Tensor:
         count = len(self.parameters)
@@ -51,13 +55,19 @@ class GaussianFamily(CurveFamily):
         return {"3 to 46 shots": published} | ({} if self.trained_on else super().protocols())
 
     def frequencies(self, shape: Tensor, index: Tensor, reach: float) -> Tensor:
-        """Midpoints spaced so that the series repeats only `reach` length scales past x's range."""
+        """Return evenly spaced angular frequencies, at the midpoints of their bins.
+
+        The spacing makes the series repeat only `reach` of the longest length scales past x's
+        range.
+        """
         period = self.x_range[1] - self.x_range[0] + reach * self.parameters[1].high
         return (index + 0.5) * (2 * math.pi / period)
 
 
 @dataclass(frozen=True, kw_only=True)
 class RadialFamily(GaussianFamily):
+    """Draws curves with the RBF (squared exponential) kernel."""
+
     normals: int = 160
 
     def correlation(self, shape: Tensor, distance: Tensor) -> Tensor:
@@ -70,7 +80,7 @@ class RadialFamily(GaussianFamily):
 
 @dataclass(frozen=True, kw_only=True)
 class MaternFamily(GaussianFamily):
-    """Smoothness 5/2. Its spectrum falls slowly, so it needs many more terms."""
+    """Draws curves with the Matérn 5/2 kernel, whose slowly falling spectrum needs more terms."""
 
     normals: int = 512
 
@@ -85,6 +95,8 @@ class MaternFamily(GaussianFamily):
 
 @dataclass(frozen=True, kw_only=True)
 class PeriodicFamily(GaussianFamily):
+    """Draws curves with the periodic (exp-sine-squared) kernel."""
+
     normals: int = 128
     parameters: tuple[Parameter, ...] = (
         *GaussianFamily.parameters,
@@ -96,7 +108,7 @@ class PeriodicFamily(GaussianFamily):
         return (-2 * ((math.pi * distance / period).sin() / length).square()).exp()
 
     def spectrum(self, shape: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
-        """The harmonics of the period, with the kernel's own cosine series as their power."""
+        """Return the period's harmonics, with the kernel's cosine coefficients as their power."""
         period = shape[..., 1:]
         turns = (index + 0.5) / (2 * len(index))  # midpoints of half a period
         kernel = self.correlation(shape, (period * turns).unsqueeze(-2))[..., 0, :]

@@ -29,13 +29,16 @@ def _opened(root: Path, name: str, split: str) -> data.Split:
 
 @lru_cache(maxsize=2)
 def _on_device(source: data.Split, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The images and groups, copied once so that sampling never waits for the device."""
+    """Copy the images and groups to the device once, so that sampling never waits for it."""
     return torch.tensor(source.images, device=device), torch.tensor(source.groups, device=device)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImageFamily(ClassFamily):
-    """Only drawing episodes needs the data set: its models load and predict without it."""
+    """Draws classification episodes from an image data set.
+
+    Only drawing episodes needs the data set: the family's models load and predict without it.
+    """
 
     kind: ClassVar[Kind] = "image"
 
@@ -51,6 +54,7 @@ class ImageFamily(ClassFamily):
         return data.DATA_SETS[self.data_set].classes["train"] * (POSES if self.turned else 1)
 
     def source(self, split: str) -> data.Split:
+        """Return one split of the data set, memory-mapped and cached."""
         return _opened(home(), self.data_set, split)
 
     def fingerprint(self) -> str:
@@ -78,7 +82,7 @@ class ImageFamily(ClassFamily):
         generator: torch.Generator,
         training: bool = False,
     ) -> Episodes:
-        """Episodes of any images. No class comes twice in one, however it is turned."""
+        """Draw episodes from `source`. No class appears twice in one, even in another rotation."""
         held, needed = source.images.shape[1], shape.shots[1] + shape.queries[1]
         if needed > held:
             raise FewsightError(
@@ -132,7 +136,7 @@ def _read(source: data.Split, rows: Tensor, columns: Tensor) -> Tensor:
 
 
 def _posed(images: Tensor, pose: Tensor) -> Tensor:
-    """Each image mirrored if its pose is 4 or more, then given that many quarter turns."""
+    """Mirror each image whose pose is 4 or more, then give it `pose % 4` quarter turns."""
     images = images.flip(2).where((pose >= TURNS).view(-1, 1, 1, 1), images)
     turned = torch.stack([images.rot90(turns, (1, 2)) for turns in range(TURNS)])
     return turned[pose % TURNS, torch.arange(len(images), device=images.device)]

@@ -15,18 +15,20 @@ from engine.tasks.family import Parameter
 
 
 class Form(ABC):
+    """Is a kind of curve: a weighted sum of basis functions, with weights set by parameters."""
+
     parameters: tuple[str, ...]
 
     @abstractmethod
     def basis(self, x: Tensor) -> Tensor:
-        """The fixed functions at x: [..., points, weights]."""
+        """Evaluate the basis functions at `x`: [..., points, weights]."""
 
     def weights(self, values: Tensor) -> Tensor:
-        """The basis functions' weights for parameter values [..., parameters]."""
+        """Return the basis functions' weights for parameter values [..., parameters]."""
         return values
 
     def density(self, weights: Tensor, ranges: list[Parameter]) -> Tensor:
-        """The density of weights [..., weights] when the parameters are uniform."""
+        """Return the prior density of `weights` [..., weights] when the parameters are uniform."""
         inside = [
             ((p.low <= value) & (value <= p.high)) / (p.high - p.low)
             for p, value in zip(ranges, weights.unbind(-1), strict=True)
@@ -35,6 +37,8 @@ class Form(ABC):
 
 
 class Line(Form):
+    """Is the straight line slope · x + intercept."""
+
     parameters = ("slope", "intercept")
 
     def basis(self, x: Tensor) -> Tensor:
@@ -42,6 +46,8 @@ class Line(Form):
 
 
 class ScaledSine(Form):
+    """Is the curve a sin x, whose only unknown is the amplitude a."""
+
     parameters = ("amplitude",)
 
     def basis(self, x: Tensor) -> Tensor:
@@ -49,7 +55,7 @@ class ScaledSine(Form):
 
 
 class Sine(Form):
-    """A sin(x − φ) = (A cos φ) sin x + (A sin φ) (−cos x)."""
+    """Is the curve A sin(x − φ), written as (A cos φ) sin x + (A sin φ) (−cos x)."""
 
     parameters = ("amplitude", "phase")
 
@@ -69,12 +75,12 @@ class Sine(Form):
 
 @dataclass(frozen=True, kw_only=True)
 class LinearFamily(CurveFamily):
-    """With several forms, the first parameter picks one, each as likely as the others."""
+    """Draws curves of the given forms. With several, the first parameter picks one uniformly."""
 
     forms: tuple[Form, ...]
 
     def columns(self, form: Form) -> list[int]:
-        """Where a form's parameters stand in a task's vector."""
+        """Return the indices of a form's parameters in a task's vector."""
         names = [parameter.name for parameter in self.parameters]
         return [names.index(name) for name in form.parameters]
 

@@ -14,13 +14,15 @@ from engine.tasks.family import Kind, Parameter, Split
 from engine.tasks.spaces import FixedClasses, Space
 
 CELLS = 5  # along each side of the grid that keeps clusters apart
-LANES = 10  # that keep rings apart
+LANES = 10  # concentric bands that keep rings apart
 INNERMOST, LANE_WIDTH = 0.5, 0.43
 CANDIDATES = 16  # a circle covers at most half the square, so one of these nearly always misses it
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlaneFamily(ClassFamily):
+    """Is a family of classification tasks whose inputs are points of the plane."""
+
     kind: ClassVar[Kind] = "plane"
 
     input_shape: tuple[int, ...] = (2,)
@@ -28,6 +30,7 @@ class PlaneFamily(ClassFamily):
     y_range: tuple[float, float]
 
     def uniform(self, parameter: int, size: tuple[int, ...], generator: torch.Generator) -> Tensor:
+        """Draw values uniformly from the range of the parameter at index `parameter`."""
         span = self.parameters[parameter]
         empty = torch.empty(size, device=generator.device)
         return empty.uniform_(span.low, span.high, generator=generator)
@@ -35,7 +38,7 @@ class PlaneFamily(ClassFamily):
 
 @dataclass(frozen=True, kw_only=True)
 class DealtPlaneFamily(PlaneFamily):
-    """Each episode deals its labels afresh."""
+    """Is a plane family whose episodes assign labels to classes at random, N-way K-shot."""
 
     def protocols(self) -> dict[str, EpisodeSpec]:
         sizes = ((5, 1), (5, 5), (10, 1), (10, 5))
@@ -46,7 +49,7 @@ class DealtPlaneFamily(PlaneFamily):
 
 @dataclass(frozen=True, kw_only=True)
 class Clusters(DealtPlaneFamily):
-    """Each class is a tilted Gaussian, centred in a grid cell of its own. The cell is its id."""
+    """Makes each class a tilted Gaussian centred in its own grid cell, which is its id."""
 
     @property
     def training_classes(self) -> int:
@@ -79,7 +82,7 @@ class Clusters(DealtPlaneFamily):
 
 @dataclass(frozen=True, kw_only=True)
 class Rings(DealtPlaneFamily):
-    """Each class is a ring about the origin, in a lane of its own. The lane is its id."""
+    """Makes each class a ring about the origin in its own lane, which is its id."""
 
     @property
     def training_classes(self) -> int:
@@ -107,7 +110,7 @@ class Rings(DealtPlaneFamily):
 
 @dataclass(frozen=True, kw_only=True)
 class Circles(PlaneFamily):
-    """Is a point inside a hidden circle? A task is the circle: its centre's x and y, and radius.
+    """Asks whether points lie inside a hidden circle. A task is its centre's x and y, and radius.
 
     Shots and queries count points of both labels. The first support point is inside; any other
     point is inside or outside at even odds.

@@ -10,25 +10,27 @@ ABSENT = -1e4  # a logit whose probability is exactly zero, without the NaN grad
 
 
 class Space(ABC):
+    """Defines what a network's outputs mean for a family, and the loss on them."""
+
     @abstractmethod
     def restrict(self, outputs: Tensor, support: Examples) -> Tensor:
         """Rule out the answers that the episode does not offer."""
 
     @abstractmethod
     def losses(self, outputs: Tensor, y: Tensor) -> Tensor:
-        """The loss of each example: [tasks, examples]."""
+        """Return the loss of each example: [tasks, examples]."""
 
     def loss(self, outputs: Tensor, examples: Examples) -> Tensor:
-        """Each task's mean loss: [tasks]."""
+        """Return each task's mean loss: [tasks]."""
         return examples.average(self.losses(outputs, examples.y))
 
     def support_loss(self, outputs: Tensor, support: Examples) -> Tensor:
-        """What adapting descends, for each task."""
+        """Return each task's inner-loop loss, which adaptation minimises: [tasks]."""
         return self.loss(outputs, support)
 
 
 class Values(Space):
-    """Real values under squared error."""
+    """Treats outputs as real values, under squared error."""
 
     def restrict(self, outputs: Tensor, support: Examples) -> Tensor:
         return outputs
@@ -38,7 +40,7 @@ class Values(Space):
 
 
 class FixedClasses(Space):
-    """Logits under cross-entropy, of classes that every task offers."""
+    """Treats outputs as logits under cross-entropy, over classes that every task offers."""
 
     def restrict(self, outputs: Tensor, support: Examples) -> Tensor:
         return outputs
@@ -48,17 +50,17 @@ class FixedClasses(Space):
 
 
 class Classes(FixedClasses):
-    """Only classes with a support example can be predicted."""
+    """Treats outputs as logits, and rules out the classes that have no support example."""
 
     def restrict(self, outputs: Tensor, support: Examples) -> Tensor:
         return outputs.masked_fill(support.average(support.y)[:, None] == 0, ABSENT)
 
     def support_loss(self, outputs: Tensor, support: Examples) -> Tensor:
-        """Every class counts alike, so that one with more shots does not draw the queries."""
+        """Return class-balanced cross-entropy, so that a class with more shots is not favoured."""
         members = support.members()
         shares = members / (members.sum(1, keepdim=True) * self.ways(support)).clamp_min(1)
         return self.losses(outputs, shares).sum(1)
 
     def ways(self, support: Examples) -> Tensor:
-        """How many classes each task offers: [tasks, 1, 1]."""
+        """Count the classes in each task's support set: [tasks, 1, 1]."""
         return support.members().amax(1, keepdim=True).sum(2, keepdim=True)

@@ -19,23 +19,28 @@ STRATA = 128
 
 @dataclass(frozen=True)
 class Rows:
-    """Scaled rows, a task after another, each in the order of its first input."""
+    """Holds a table's scaled rows, grouped by task and sorted within it by the first input."""
 
     x: Tensor  # [rows, inputs]
     y: Tensor  # [rows, 1]
-    starts: Tensor  # [tasks + 1]
+    starts: Tensor  # [tasks + 1]: each task's first row, then the number of rows
     splits: Mapping[Split, Tensor]  # the tasks in each
 
 
 @dataclass(frozen=True, kw_only=True)
 class TableFamily(CurveFamily):
-    """A stored model's family has no rows: it can adapt and predict, but draw no episodes."""
+    """Draws episodes from the rows of a user's table.
+
+    A stored model's family has no rows, so the model can adapt and predict but no episodes can be
+    drawn.
+    """
 
     forecast: bool
     rows: Rows | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(cls, table: TableDescription, rows: Rows | None = None) -> Self:
+        """Build the family of a described table, with its rows if they are at hand."""
         return cls(
             name=NAME,
             title="Your table",
@@ -51,7 +56,7 @@ class TableFamily(CurveFamily):
     def episodes(
         self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
-        """The split's tasks take turns, so that each counts equally however long it is."""
+        """Draw episodes from the split's tasks in turn, so that long tasks count no more."""
         pool = self._rows.splits[split]
         order = pool[torch.randperm(len(pool), generator=generator)]
         return self.episodes_of(order[torch.arange(tasks) % len(pool)], shape, generator)
@@ -59,7 +64,7 @@ class TableFamily(CurveFamily):
     def episodes_of(
         self, tasks: Tensor, shape: EpisodeSpec, generator: torch.Generator
     ) -> Episodes:
-        """An episode of each of `tasks`. No row is in both its support set and its queries."""
+        """Draw an episode of each of `tasks`, with no row in both its support and its queries."""
         rows = self._rows
         first = rows.starts[tasks][:, None]
         length = rows.starts[tasks + 1][:, None] - first
@@ -91,7 +96,7 @@ class TableFamily(CurveFamily):
 
 
 def _shuffled(length: Tensor, size: int, generator: torch.Generator) -> Tensor:
-    """`size` different positions below each `length`, or as many as there are, then padding.
+    """Draw `size` different positions below each `length`, padded if there are too few.
 
     A long task is cut into strata that give a row each, so the cost does not grow with it.
     """

@@ -1,4 +1,4 @@
-"""What every encoding does."""
+"""The interface of encodings, and the input checks that they share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -23,7 +23,7 @@ LARGEST_VALUE = 1e6  # float32 cannot square much more than this and sum it
 
 
 class Encoding(ABC):
-    """One user's support set as a batch of one task, and the way back from its predictors."""
+    """Holds a user's support set as a batch of one task, and converts predictions back."""
 
     support: Examples
 
@@ -32,23 +32,24 @@ class Encoding(ABC):
 
     @abstractmethod
     def predict(self, predictor: Predictor, x: Any) -> Any:
-        """The predictor's answer at the user's inputs, in the user's terms."""
+        """Return the prediction at the user's inputs, in the user's own units or labels."""
 
     @classmethod
     @abstractmethod
     def read_support(
         cls, family: Family, path: Path, conventions: "Conventions"
     ) -> tuple[Any, Any]:
-        """The inputs and targets in a user's file or folder."""
+        """Read the support set's inputs and targets from a user's file or folder."""
 
     @abstractmethod
     def answer_file(
         self, predict: Callable[[Any], Any], path: Path, conventions: "Conventions"
     ) -> "pd.DataFrame":
-        """A row of predictions for each query in a user's file or folder."""
+        """Return a row of predictions for each query in a user's file or folder."""
 
 
 def check_sizes(inputs: int, targets: int) -> None:
+    """Raise an error if a support set is too large, or its inputs and targets differ in number."""
     if inputs != targets:
         raise FewsightError(f"The support set has {inputs} inputs but {targets} targets.")
     if inputs > MOST_SUPPORT:
@@ -56,7 +57,10 @@ def check_sizes(inputs: int, targets: int) -> None:
 
 
 def numbers(values: Any, name: str, columns: int, largest: float = LARGEST_VALUE) -> np.ndarray:
-    """Finite numbers as [rows, columns]. With one column, a flat list or a scalar will do."""
+    """Convert `values` to finite floats [rows, columns]. Error messages call them `name`.
+
+    With one column, a flat list or a scalar will do.
+    """
     try:
         if np.iscomplexobj(values):
             raise TypeError("complex numbers are not supported")

@@ -7,7 +7,10 @@ from engine.errors import FewsightError
 
 
 def image_files(path: Path) -> list[Path]:
-    """One image, or all in a folder and below it, sorted. Hidden files are passed over."""
+    """List the file at `path`, or all the images in and below that folder, sorted.
+
+    Hidden files in a folder are skipped.
+    """
     if path.is_file():
         return [path]
     if not path.is_dir():
@@ -25,7 +28,7 @@ def image_files(path: Path) -> list[Path]:
 
 
 def class_folders(path: Path) -> tuple[list[Path], list[str]]:
-    """The images in a folder for each class, and their folders' names as labels."""
+    """List the images under `path`, which has a folder for each class, and their folders' names."""
     layout = "The support set is a folder with one folder of images for each class."
     if not path.is_dir():
         raise FewsightError(f"{path} is not a folder. {layout}")
@@ -46,4 +49,5 @@ def class_folders(path: Path) -> tuple[list[Path], list[str]]:
 
 
 def is_hidden(name: str) -> bool:
+    """Tell whether a name is that of a dotfile or of the metadata folder in macOS's archives."""
     return name.startswith(".") or name == "__MACOSX"

@@ -31,6 +31,8 @@ COORDINATES = ("x1", "x2")
 
 
 class LabelEncoding(Encoding):
+    """Encodes a classification support set, with a one-hot column for each of the user's labels."""
+
     family: ClassFamily
     chunk: ClassVar[int]  # queries at a time, which bounds memory however many there are
 
@@ -46,9 +48,10 @@ class LabelEncoding(Encoding):
 
     @abstractmethod
     def inputs(self, x: Any, name: str) -> Tensor:
-        """The user's inputs as [examples, ...]."""
+        """Convert the user's inputs to a tensor [examples, ...]. Errors call them `name`."""
 
     def support_inputs(self, x: Any, count: int) -> Tensor:
+        """Convert the support set's inputs, and check that there are `count` of them."""
         inputs = self.inputs(x, "x")
         check_sizes(len(inputs), count)
         return inputs
@@ -59,6 +62,8 @@ class LabelEncoding(Encoding):
 
 
 class PointEncoding(LabelEncoding):
+    """Encodes labelled points of the plane. Files have the columns x1, x2 and label."""
+
     chunk = 128  # so few that the activations of PLATIPUS's many networks stay in the cache
 
     def inputs(self, x: Any, name: str) -> Tensor:
@@ -83,6 +88,8 @@ class PointEncoding(LabelEncoding):
 
 
 class ImageEncoding(LabelEncoding):
+    """Encodes labelled images, prepared like those of the family's data set."""
+
     family: ImageFamily
     chunk = 32
 
@@ -118,7 +125,7 @@ class ImageEncoding(LabelEncoding):
 
 
 class ClassPrediction:
-    """A prediction at some inputs, as NumPy arrays."""
+    """Holds the predicted labels and class probabilities at some inputs, as NumPy arrays."""
 
     def __init__(
         self, predictor: Predictor, x: Tensor, classes: Sequence[Hashable], chunk: int
@@ -130,7 +137,7 @@ class ClassPrediction:
         self._chunks = (x if self._count else x.new_zeros(1, 1, *x.shape[2:])).split(chunk, 1)
         logits, embeddings = zip(*map(predictor.outputs_and_embeddings, self._chunks), strict=True)
         self.probabilities = self._join([part.cpu().double().softmax(-1) for part in logits])
-        # [queries, width]: where the learner places each query, if it has such a space.
+        # [queries, width], or None if the learner has no embedding space.
         self.embeddings = None if embeddings[0] is None else self._join(embeddings)
         self.labels = self.classes[self.probabilities.argmax(-1)]
 
@@ -143,12 +150,12 @@ class ClassPrediction:
 
     @cached_property
     def attention(self) -> np.ndarray | None:
-        """How much each query draws on each example, [queries, examples], if it attends."""
+        """Each query's attention over the support set, [queries, examples], if there is any."""
         parts = [part for x in self._chunks if (part := self._predictor.attention(x)) is not None]
         return self._join(parts) if parts else None
 
     def columns(self) -> dict[str, Any]:
-        """The label and each class's probability, for a table."""
+        """Return the label and each class's probability as the columns of a table."""
         chances = zip(self.classes, self.probabilities.T, strict=True)
         labels = [str(label) for label in self.labels]
         return {"label": labels} | {f"p({label})": chance for label, chance in chances}
@@ -175,7 +182,7 @@ def _labels(y: Any) -> list[Hashable]:
 
 
 def _classes(labels: list[Hashable], fixed: tuple[str, ...]) -> list[Hashable]:
-    """The classes in the order of their columns: sorted, if they can be."""
+    """Return the classes in column order: the family's `fixed` order, else sorted if possible."""
     classes: list[Any] = list(dict.fromkeys(labels))
     if fixed:
         indices = range(len(fixed))
@@ -194,7 +201,7 @@ def _classes(labels: list[Hashable], fixed: tuple[str, ...]) -> list[Hashable]:
 
 
 def _array(labels: Sequence[Hashable]) -> np.ndarray:
-    """Labels as they were given. NumPy would unpack tuples, and turn a mix of types into text."""
+    """Put labels in an array unchanged. NumPy would unpack tuples and turn mixed types to text."""
     if {type(label) for label in labels} in ({int}, {float}, {bool}):
         return np.array(labels)
     return np.fromiter(labels, dtype=object)

@@ -27,6 +27,8 @@ CHUNK = 256  # queries at a time, which keeps the work in the cache however many
 
 
 class ValueEncoding(Encoding):
+    """Encodes a regression support set, scaled as the family's columns describe."""
+
     family: CurveFamily
 
     def __init__(self, family: Family, x: Any, y: Any, device: torch.device) -> None:
@@ -34,7 +36,7 @@ class ValueEncoding(Encoding):
         inputs = _scaled(x, "x", self.family.inputs)
         targets = _scaled(y, "y", (self.family.target,))
         check_sizes(len(inputs), len(targets))
-        # One row of padding, so that no learner meets an axis of length zero.
+        # An empty support set gets one row of padding, so no learner meets an axis of length zero.
         size = max(len(inputs), 1)
         x, y = (self._batch(np.resize(a, (size, a.shape[1]))) for a in (inputs, targets))
         self.support = Examples(x, y, torch.arange(size, device=device)[None] < len(inputs))
@@ -64,7 +66,7 @@ class ValueEncoding(Encoding):
 def answer_table(
     inputs: Sequence[Column], x: np.ndarray, prediction: "ValuePrediction"
 ) -> "pd.DataFrame":
-    """The inputs [rows, columns] as the user writes them, beside what is predicted there."""
+    """Tabulate the inputs `x` [rows, columns], as the user writes them, beside the predictions."""
     import pandas as pd
 
     from engine.tables.writing import as_dates
@@ -85,7 +87,7 @@ def _read(path: Path, columns: Sequence[Column], conventions: "Conventions") -> 
 
 
 def _scaled(values: Any, name: str, columns: Sequence[Column]) -> np.ndarray:
-    """The user's values as the learner sees them: [rows, columns]."""
+    """Check the user's values and scale them as the learner sees them: [rows, columns]."""
     if hasattr(values, "columns") and {c.name for c in columns} <= set(values.columns):
         values = values[[c.name for c in columns]]  # a data frame's order does not matter
     if any(column.date for column in columns):
@@ -97,7 +99,7 @@ def _scaled(values: Any, name: str, columns: Sequence[Column]) -> np.ndarray:
 
 
 def _with_days(values: Any, columns: Sequence[Column]) -> "pd.DataFrame":
-    """Dates, as text or as objects, become days since 1970. Plain numbers are that already."""
+    """Convert dates, as text or objects, to days since 1970. Plain numbers count as such days."""
     import pandas as pd
 
     from engine.tables.cells import are_packed_dates, days
@@ -112,9 +114,10 @@ def _with_days(values: Any, columns: Sequence[Column]) -> "pd.DataFrame":
 
 
 class ValuePrediction:
-    """A prediction at some inputs, as NumPy arrays. Each part is computed when first read.
+    """Holds a regression prediction at some inputs, as NumPy arrays in the user's units.
 
-    That is without gradients, which lets the networks use their faster kernels.
+    Each part is computed when first read, and without gradients, which lets the networks use their
+    faster kernels.
     """
 
     def __init__(self, predictor: Predictor, x: Tensor, target: Column) -> None:
@@ -123,6 +126,7 @@ class ValuePrediction:
     @cached_property
     @torch.no_grad()
     def mean(self) -> np.ndarray:
+        """The predictive mean, or the point prediction if there is no distribution: [points]."""
         if isinstance(self._predictor, MixturePredictor):
             return self._target.restored(self._read(lambda mixture: mixture.mean))
         outputs = [self._predictor.outputs(x)[..., 0] for x in self._chunks]
@@ -130,6 +134,7 @@ class ValuePrediction:
 
     @property
     def has_uncertainty(self) -> bool:
+        """Whether there is a predictive distribution, which `std` and the intervals need."""
         return self._first is not None
 
     @cached_property
@@ -138,14 +143,14 @@ class ValuePrediction:
         return self._target.scale * self._read(lambda mixture: mixture.std())
 
     def quantiles(self, levels: Sequence[float], observed: bool = True) -> np.ndarray:
-        """[levels, points], of a new observation or of the function itself."""
+        """Return quantiles [levels, points] of a new observation or of the function itself."""
         if not all(0 < level < 1 for level in levels):
             raise FewsightError(f"Quantile levels must lie between 0 and 1, not {list(levels)}.")
         edges = self._read(lambda m: m.quantiles(tuple(levels), observed).transpose(0, 1))
         return self._target.restored(edges)
 
     def interval(self, level: float = 0.95, observed: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        """The central interval, (lower, upper), that holds `level` of the probability."""
+        """Return the central interval, (lower, upper), that holds `level` of the probability."""
         if not 0 < level < 1:
             raise FewsightError(f"An interval's level must lie between 0 and 1, not {level}.")
         lower, upper = self.quantiles([(1 - level) / 2, (1 + level) / 2], observed)
@@ -160,7 +165,7 @@ class ValuePrediction:
 
     @cached_property
     def attention(self) -> np.ndarray | None:
-        """How much each input draws on each example, [points, examples], if the learner attends."""
+        """Each input's attention over the support set, [points, examples], if there is any."""
         parts = [part for x in self._chunks if (part := self._predictor.attention(x)) is not None]
         return self._join([part.mT for part in parts]).T if parts else None
 

@@ -1,4 +1,4 @@
-"""Slot machines whose arms pay 1 or 0, each with odds of its own."""
+"""Bernoulli bandits: each arm pays 1 or 0, with a hidden probability of its own."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,7 +16,7 @@ ARMS = 5
 
 
 class Pulls(World):
-    """An action is an arm, one-hot. A pull is a whole episode, so there is no state to see."""
+    """Simulates pulls of a bandit. An action is a one-hot arm, and the state is empty."""
 
     def __init__(self, odds: Tensor, rollouts: int, generator: torch.Generator) -> None:
         self.odds, self.generator = odds[:, None], generator
@@ -30,6 +30,8 @@ class Pulls(World):
 
 @dataclass(frozen=True, kw_only=True)
 class Bandit(Environment):
+    """Is a family of Bernoulli bandits, whose goals are the arms' probabilities of paying."""
+
     def world(self, goals: Tensor, rollouts: int, generator: torch.Generator) -> Pulls:
         return Pulls(goals, rollouts, generator)
 
@@ -45,7 +47,7 @@ class Bandit(Environment):
         _check_odds(goal)
 
     def regret(self, odds: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        """The expected wins given up so far, after each of the pulls [..., time, arms]."""
+        """Return the cumulative expected regret after each of the pulls [..., time, arms]."""
         return (actions @ (odds.max() - odds)).cumsum(-1)
 
 

@@ -13,7 +13,7 @@ from engine.tasks.family import LARGEST_RANGE, Family, Split
 
 
 class World(ABC):
-    """Rollouts in progress, all at the same time step. Tensors are [tasks, rollouts, ...]."""
+    """Holds rollouts in progress, all at one time step. Tensors are [tasks, rollouts, ...]."""
 
     state: Tensor
     alive: Tensor  # false once a rollout has ended; it then stands still and earns nothing
@@ -25,22 +25,25 @@ class World(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Environment(Family):
-    """Its `parameters` are a task's goal, which an agent can only learn about from rewards."""
+    """Is a family of reinforcement learning tasks that differ in their reward.
+
+    Its `parameters` are a task's goal, which an agent can only learn about from rewards.
+    """
 
     kind = "control"
 
     actions: int
     horizon: int  # time steps in a rollout
-    rollouts: int  # that an update learns from, in tests
+    rollouts: int  # rollouts for each update at test time
     test_tasks: int
     at_once: int  # tasks to score together
 
     @abstractmethod
     def world(self, goals: Tensor, rollouts: int, generator: torch.Generator) -> World:
-        """Begin rollouts for `goals` [tasks, parameters]. Chance comes from `generator` alone."""
+        """Begin rollouts for `goals` [tasks, parameters], with `generator` the only randomness."""
 
     def observe(self, states: Tensor) -> Tensor:
-        """What a policy sees of states, at about unit size."""
+        """Return the observations that a policy gets of `states`, scaled to about unit size."""
         return states
 
     def tilt(self, states: Tensor) -> Tensor:
@@ -53,9 +56,10 @@ class Environment(Family):
     def episodes(
         self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
     ) -> Episodes:
-        """Goals, with room for rollouts: a shot is one for an update, a query one after the last.
+        """Draw goals, with a placeholder for each rollout that the agent will gather itself.
 
-        An agent gathers those itself. In place of each stands a random number, which seeds it.
+        A shot is a rollout that an update learns from, and a query is one after the last update.
+        The placeholders are random numbers, from which the rollouts' generator is seeded.
         """
         if shape.shots[0] != shape.shots[1] or shape.queries[0] != shape.queries[1]:
             raise FewsightError(f"{self.name} takes one number of shots and one of queries.")
@@ -73,12 +77,12 @@ class Environment(Family):
         return Episodes(room(shape.shots[1]), room(shape.queries[1]), goals)
 
     def goals(self, shares: Tensor) -> Tensor:
-        """The goals that lie these shares of the way through their ranges."""
+        """Map `shares` from 0 to 1 to the goals that far through the parameters' ranges."""
         low, high = self._ends(shares)
         return low + shares * (high - low)
 
     def check_goal(self, goal: np.ndarray) -> None:
-        """A user's goal may lie outside the ranges that training draws from."""
+        """Raise an error if a user's goal is invalid. It may lie outside the training ranges."""
         if goal.shape != (len(self.parameters),):
             names = ", ".join(parameter.name for parameter in self.parameters)
             raise FewsightError(f"A goal of {self.name} has one number for each of: {names}.")
@@ -86,7 +90,7 @@ class Environment(Family):
             raise FewsightError(f"A goal's numbers must be within ±{LARGEST_RANGE:g}.")
 
     def hint(self, goals: Tensor) -> Tensor:
-        """Goals as an oracle is told them: from -1 to 1."""
+        """Scale goals so that their ranges span -1 to 1, as input for a task-conditioned policy."""
         low, high = self._ends(goals)
         return 2 * (goals - low) / (high - low) - 1
 

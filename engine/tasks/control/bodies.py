@@ -20,10 +20,12 @@ START_NOISE = 0.1
 
 
 def installed() -> bool:
+    """Tell whether Gymnasium and MuJoCo are installed, without importing them."""
     return all(map(find_spec, ("gymnasium", "mujoco")))
 
 
 def check_installed() -> None:
+    """Raise an error that says how to install Gymnasium and MuJoCo, if either is missing."""
     if not installed():
         raise FewsightError(f"Locomotion needs MuJoCo. {ADVICE} {INSTALL}")
 
@@ -37,7 +39,7 @@ def _model(file: str) -> Any:
     package = find_spec("gymnasium")
     assert package and package.origin
     assets = Path(package.origin).parent / "envs" / "mujoco" / "assets"
-    # Or its notes on Gymnasium's dated markup would go to a log file in the user's folder.
+    # By default MuJoCo logs warnings about Gymnasium's dated XML to a file in the user's folder.
     usual = mujoco.get_mju_user_warning()
     mujoco.set_mju_user_warning(logging.getLogger(__name__).debug)
     try:
@@ -48,14 +50,17 @@ def _model(file: str) -> Any:
 
 @dataclass(frozen=True)
 class Body:
-    """A state is its joints' positions, forward distance first, and then their speeds."""
+    """Describes a MuJoCo body.
+
+    A state is its joints' positions, forward distance first, and then their speeds.
+    """
 
     file: str
     positions: int
     speeds: int
     motors: int
-    unseen: int  # leading positions that say where on the ground it is
-    effort: float  # the cost of a motor's squared action
+    unseen: int  # leading positions that locate it on the ground, which policies do not observe
+    effort: float  # the control cost's weight on each motor's squared action
     heights: tuple[float, float] | None = None  # of the torso, outside which it has fallen
 
     def tilt(self, states: Tensor) -> Tensor:
@@ -66,17 +71,17 @@ class Body:
 
     @property
     def seconds(self) -> float:
-        """In a time step."""
+        """The simulated duration of one time step."""
         return SUBSTEPS * _model(self.file).opt.timestep
 
     @property
     def radii(self) -> np.ndarray:
-        """Of its limbs, which are capsules."""
+        """The radius of each limb's capsule."""
         model = _model(self.file)
         return model.geom_size[model.geom_bodyid > 0, 0]
 
     def limbs(self, states: np.ndarray) -> np.ndarray:
-        """Where each limb's two ends are, in each state: [states, limbs, 2, xyz]."""
+        """Return where each limb's two ends are in each state: [states, limbs, 2, xyz]."""
         model = _model(self.file)
         import mujoco
 
@@ -92,7 +97,7 @@ class Body:
 
 
 class Herd:
-    """Simulations of one body, on as many cores as PyTorch may use."""
+    """Simulates many copies of one body in parallel, on as many cores as PyTorch may use."""
 
     def __init__(self, body: Body, size: int, generator: torch.Generator) -> None:
         model = _model(body.file)
@@ -105,9 +110,11 @@ class Herd:
         self.speeds[:] = START_NOISE * torch.randn(size, body.speeds, generator=generator).numpy()
 
     def states(self) -> Tensor:
+        """Return each copy's positions and speeds: [copies, state]."""
         return torch.from_numpy(np.concatenate([self.positions, self.speeds], 1, dtype=np.float32))
 
     def step(self, actions: Tensor, moving: Tensor) -> None:
+        """Apply `actions` [copies, motors] for one time step, to the copies marked as `moving`."""
         self.controls[:] = actions.cpu().numpy()
         self.batch.step(np.flatnonzero(moving.cpu().numpy()), nstep=SUBSTEPS)
 

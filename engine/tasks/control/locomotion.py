@@ -1,4 +1,4 @@
-"""Running in an asked direction, or at an asked speed (Finn, Abbeel and Levine, 2017)."""
+"""Running in a goal direction or at a goal speed (Finn, Abbeel and Levine, 2017)."""
 
 from dataclasses import dataclass
 from typing import TypeVar
@@ -21,10 +21,12 @@ TOPPLED = 0.5  # the tilt of a torso that leans by 60°
 
 @dataclass(frozen=True, kw_only=True)
 class Locomotion(Environment):
+    """Is a family of tasks that reward a MuJoCo body for its direction or its speed."""
+
     simulated = True
 
     body: Body
-    bonus: float = 0.0  # for each time step before a fall
+    bonus: float = 0.0  # the survival reward for each time step before a fall
 
     @property
     def directed(self) -> bool:
@@ -47,7 +49,7 @@ class Locomotion(Environment):
         return torch.cat([2 * positions[..., self.body.unseen :], speeds / 4], -1).clamp(-5, 5)
 
     def speed(self, states: Array) -> Array:
-        """Forward, over the whole horizon of rollouts [..., time, state], in metres a second."""
+        """Return the mean forward speed of whole rollouts [..., time, state], in m/s."""
         return (states[..., -1, 0] - states[..., 0, 0]) / (self.horizon * self.body.seconds)
 
     def tilt(self, states: Tensor) -> Tensor:
@@ -58,11 +60,13 @@ class Locomotion(Environment):
         return self.tilt(states).amax(-1) < TOPPLED
 
     def fingerprint(self) -> str:
-        bodies.check_installed()  # as a missing data set is named here
+        bodies.check_installed()  # callers rely on this method to report what is missing
         return ""
 
 
 class Running(World):
+    """Simulates locomotion rollouts, which end early if the body falls."""
+
     def __init__(
         self, family: Locomotion, goals: Tensor, rollouts: int, generator: torch.Generator
     ) -> None:
@@ -91,7 +95,7 @@ class Running(World):
 def _locomotion(
     animal: str, body: Body, fastest: float | None, rollouts: int, tasks: int, bonus: float = 0.0
 ) -> Locomotion:
-    """With no `fastest` speed to draw goals up to, the goal is a direction."""
+    """Build a family with goal speeds up to `fastest`, or with goal directions if it is None."""
     goal = Parameter("speed", "Speed", 0, fastest) if fastest else DIRECTION
     aim = f"at a hidden speed, 0 to {fastest} m/s" if fastest else "the hidden way, forward or back"
     return Locomotion(
@@ -113,5 +117,5 @@ def _locomotion(
 CHEETAH_DIRECTION = _locomotion("half-cheetah", CHEETAH, None, rollouts=20, tasks=100)
 CHEETAH_VELOCITY = _locomotion("half-cheetah", CHEETAH, 2, rollouts=20, tasks=100)
 ANT_DIRECTION = _locomotion("ant", ANT, None, rollouts=40, tasks=20, bonus=0.05)
-# The bonus covers the worst miss of standing still, so that falling over never pays.
+# The bonus offsets the largest speed penalty for standing still, so that falling over never pays.
 ANT_VELOCITY = _locomotion("ant", ANT, 3, rollouts=20, tasks=20, bonus=3)

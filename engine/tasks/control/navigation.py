@@ -13,6 +13,8 @@ REACH = 0.01  # a rollout ends this near to the goal
 
 
 class Walk(World):
+    """Simulates points that walk from the origin. The reward is minus the distance to the goal."""
+
     def __init__(self, goals: Tensor, rollouts: int) -> None:
         self.goals = goals[:, None]
         self.state = goals.new_zeros(len(goals), rollouts, 2)
@@ -28,6 +30,8 @@ class Walk(World):
 
 @dataclass(frozen=True, kw_only=True)
 class Navigation(Environment):
+    """Is a family of tasks in which a point must reach a hidden goal on the plane."""
+
     def world(self, goals: Tensor, rollouts: int, generator: torch.Generator) -> Walk:
         return Walk(goals, rollouts)
 
