@@ -95,7 +95,8 @@ LEARNERS: dict[str, type[MetaLearner]] = {
         Greedy,
     )
 }
-# The same idea in another architecture keeps its name, on the families that it supports.
+# Each of these applies a learner's idea with another architecture. It shares that learner's name,
+# and replaces it on the families that it supports.
 COUNTERPARTS: tuple[type[MetaLearner], ...] = (
     NPClassifier,
     SNAILClassifier,
@@ -107,12 +108,13 @@ COUNTERPARTS: tuple[type[MetaLearner], ...] = (
 
 
 def learners_for(family: Family) -> dict[str, type[MetaLearner]]:
-    """The learners that apply to a family, by name."""
+    """Return the learners that apply to a family, by name."""
     found = {name: learner_named(name, family) for name in LEARNERS}
     return {name: learner for name, learner in found.items() if learner.supports(family)}
 
 
 def learner_named(name: str, family: Family | None = None) -> type[MetaLearner]:
+    """Return the learner called `name`, or its counterpart if one supports `family`."""
     if name not in LEARNERS:
         raise FewsightError(f"Unknown learner {name!r}. Choose from: {', '.join(LEARNERS)}.")
     for learner in COUNTERPARTS:

@@ -21,7 +21,7 @@ SAMPLED_FUNCTIONS = 12
 
 @dataclass(frozen=True, kw_only=True)
 class About:
-    """What pages, the command line and the contract tests know about a learner."""
+    """Holds what pages, the command line and the contract tests know about a learner."""
 
     name: str
     title: str
@@ -34,8 +34,8 @@ class About:
     kinds: tuple[Kind, ...]
     uncertainty: str | None = None  # where its bands come from
     adapts: bool = True  # false for a baseline that ignores the support set
-    oracle: bool = False  # it is told what the others must find out, so it is not their rival
-    sequential: bool = False  # its steps read the examples, and the last has read them all
+    oracle: bool = False  # true if it is told what the others must infer, so it is no fair rival
+    sequential: bool = False  # true if its steps read the examples in turn, up to the last one
     example_order_matters: bool = False
     class_order_matters: bool = False
     colour: str
@@ -43,29 +43,32 @@ class About:
 
 
 class Predictor(ABC):
-    """Immutable. Inputs are [tasks, points, ...], and no answer depends on another query."""
+    """Answers queries for a batch of tasks, and is immutable.
+
+    Inputs are [tasks, points, ...], and no answer depends on another query.
+    """
 
     @abstractmethod
     def outputs(self, x: Tensor) -> Tensor:
-        """The point prediction [tasks, points, 1], or the logits [tasks, points, ways]."""
+        """Return the point prediction [tasks, points, 1], or the logits [tasks, points, ways]."""
 
     def outputs_and_embeddings(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
-        """From the same pass, also where it places x, [tasks, points, width], if it can say."""
+        """Return the outputs and any embeddings of x from that pass: [tasks, points, width]."""
         return self.outputs(x), None
 
     def distribution(self, x: Tensor) -> Mixture | None:
-        """The predictive distribution of a value, if this predictor has one."""
+        """Return the predictive distribution of the value at x, if this predictor has one."""
         return None
 
     def samples(self, x: Tensor) -> Tensor | None:
-        """Whole functions that it finds plausible, [tasks, functions, points], if it can say.
+        """Return whole sampled functions at x, [tasks, functions, points], if it can sample.
 
         With classes they are logits, with a last axis for the ways.
         """
         return None
 
     def attention(self, x: Tensor) -> Tensor | None:
-        """How much each query draws on each support example, [tasks, points, examples], if any."""
+        """Return each query's attention over the support set, if any: [tasks, points, examples]."""
         return None
 
     def adapted_weights(self) -> dict[str, Tensor] | None:
@@ -74,17 +77,18 @@ class Predictor(ABC):
 
 
 class MixturePredictor(Predictor):
-    """A predictor whose point prediction is its distribution's mean."""
+    """Is a predictor whose point prediction is its distribution's mean."""
 
     @abstractmethod
-    def distribution(self, x: Tensor) -> Mixture: ...
+    def distribution(self, x: Tensor) -> Mixture:
+        """Return the predictive distribution of the value at x, which is never None."""
 
     def outputs(self, x: Tensor) -> Tensor:
         return self.distribution(x).mean[..., None]
 
 
 class MetaLearner(nn.Module, ABC):
-    """The parent of all that a recipe trains: learners, which predict, and agents, which act.
+    """Is the parent of all that a recipe trains: learners, which predict, and agents, which act.
 
     It holds meta-parameters only. Adapting never changes it, so threads can share one.
     """
@@ -98,39 +102,43 @@ class MetaLearner(nn.Module, ABC):
     training_draws = 1
 
     def __init__(self, family: Family, options: Any, generator: torch.Generator) -> None:
-        """`options` is an instance of `Options`; `generator` seeds the initial weights."""
+        """Keep the family and an instance of `Options`. `generator` seeds the initial weights."""
         super().__init__()
         self.family = family
         self.options = options
 
     @classmethod
     def supports(cls, family: Family) -> bool:
+        """Tell whether this learner can be used on the tasks of `family`."""
         return family.kind in cls.about.kinds
 
     @classmethod
     def defaults(cls, family: Family) -> dict[str, Any]:
-        """The options whose defaults depend on the family."""
+        """Return the defaults of the options that depend on the family."""
         return {}
 
     @property
     def most_ways(self) -> int | None:
-        """A learner or network that tells classes apart by position has an option `ways`."""
+        """The most classes that a task may have, or None if there is no limit.
+
+        The limit is the option `ways` of a learner or network that tells classes apart by position.
+        """
         network = getattr(self.options, "network", None)
         return getattr(self.options, "ways", None) or getattr(network, "ways", None)
 
     @abstractmethod
     def validation_loss(self, episodes: Episodes) -> Tensor:
-        """Return what picks the best checkpoint, for each task."""
+        """Return each task's loss for choosing the best checkpoint: [tasks]."""
 
     @abstractmethod
     def rehearse(self, episodes: Episodes) -> None:
-        """Do the work of adapting to the episodes and answering them, so that it can be timed."""
+        """Adapt to the episodes and answer them, discarding the result, so that it can be timed."""
 
     def warm_start(self, state: dict[str, Tensor]) -> None:
         """Copy another model's weights wherever their names and shapes match."""
         own = self.state_dict()
         shared = {k: v for k, v in state.items() if k in own and own[k].shape == v.shape}
-        # A stray bias or step size in common would make a cold start pass for a warm one.
+        # Require a shared matrix: copying only a bias or a step size would not be a warm start.
         matrices = {name for name, value in own.items() if value.dim() > 1}
         if not shared.keys() & (matrices or own.keys()):
             raise FewsightError(f"{self.about.name} has no weights in common with its start.")
@@ -147,7 +155,7 @@ class MetaLearner(nn.Module, ABC):
 
     @property
     def departures(self) -> list[str]:
-        """List the options of this model that make it adapt otherwise than `about.rule` says."""
+        """The options of this model that make it adapt otherwise than `about.rule` says."""
         return []
 
 
@@ -162,51 +170,56 @@ class Learner(MetaLearner):
 
     @abstractmethod
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
-        """Lazily yield the predictor before adapting, those on the way, and the answer."""
+        """Lazily yield the predictor before adapting, any intermediate ones, and the final one."""
 
     def answer(
         self, support: Examples, steps: int | None = None, draws: Tensor | None = None
     ) -> Predictor:
-        """The last predictor, by default after the usual steps and with the usual draws."""
+        """Adapt and return the final predictor, by default with `default_steps` and fixed draws."""
         steps = self.default_steps if steps is None else steps
         draws = self.fixed_draws(support) if draws is None else draws
         return deque(self.adapt(support, steps, draws), maxlen=1)[0]
 
     def fixed_draws(self, support: Examples) -> Tensor:
-        """The same draws on every call and device, so samples hold still during a drag."""
+        """Return draws that are the same on every call and device.
+
+        Sampled functions then stay steady while a user drags a point.
+        """
         size = (1, self.prediction_draws, self.draw_size)
         return torch.randn(size, generator=stream("prediction")).to(support.y)
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        """What training minimises, for each task: [tasks]."""
+        """Return each task's meta-training loss: [tasks]."""
         return self.query_loss(self.answer(episodes.support, draws=draws), episodes.query)
 
     def validation_loss(self, episodes: Episodes) -> Tensor:
         return self.query_loss(self.answer(episodes.support), episodes.query)
 
     def query_loss(self, predictor: Predictor, query: Examples) -> Tensor:
+        """Return each task's mean loss of `predictor` on the queries: [tasks]."""
         return self.family.space.loss(predictor.outputs(query.x), query)
 
     def rehearse(self, episodes: Episodes) -> None:
         self.answer(episodes.support).outputs(episodes.query.x)
 
     def check_ways(self, ways: int) -> None:
+        """Raise an error if `ways` is more classes than this learner was built for."""
         if self.most_ways and ways > self.most_ways:
             raise FewsightError(
                 f"{self.about.title} was built for at most {self.most_ways} classes, not {ways}."
             )
 
     def told_noise(self, noise: float) -> Self:
-        """This learner given the true noise level, which only a reference may use."""
+        """Return this learner given the true noise level, which only a reference may use."""
         return self
 
     @property
     def has_safety_net(self) -> bool:
-        """A learner whose steps can diverge has an option `safety_net`."""
+        """Whether the option `safety_net` is on. Only learners whose steps can diverge have it."""
         return getattr(self.options, "safety_net", False)
 
     def without_safety_net(self) -> Self:
-        """Return a view of this learner, with the same weights, whose steps nothing halves."""
+        """Return a view of this learner that shares its weights and has the safety net off."""
         if not self.has_safety_net:
             return self
         plain = copy(self)
@@ -215,11 +228,12 @@ class Learner(MetaLearner):
 
     @torch.no_grad()
     def safety_net_acted(self, support: Examples, steps: int, answer: Predictor) -> Tensor:
-        """Tell for each task whether `answer`, after `steps`, is other than the bare rule's."""
+        """Tell for each task whether the safety net changed `answer`, the result of `steps`."""
         if not self.has_safety_net:
             return support.mask.new_zeros(len(support.mask))
         plain = self.without_safety_net().answer(support, steps)
         return (plain.outputs(support.x) != answer.outputs(support.x)).flatten(1).any(1)
 
     def forward(self, episodes: Episodes, draws: Tensor) -> Tensor:
+        """Return `loss`, so that calling the module computes the training loss."""
         return self.loss(episodes, draws)

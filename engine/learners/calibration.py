@@ -9,15 +9,19 @@ from engine.distributions import LEVEL, Mixture
 from engine.learners.base import Learner
 from engine.tasks.episode import Episodes, in_chunks
 
-SIZES = (1, 2, 3, 5, 7, 12, 24)  # the largest support set of each group; one more has the rest
+# The largest support set in each group. One further group takes all the larger ones.
+SIZES = (1, 2, 3, 5, 7, 12, 24)
 GROUPS = len(SIZES) + 1
 BLURS = (0.0, 0.15, 0.3, 0.45, 0.6, 0.8, 1.0)
-# A band that is all noise floor always covers, and would otherwise shrink without end.
+# The smallest stretch. A band at the noise floor always covers, so would shrink without end.
 NARROWEST = 0.5
 
 
 class Calibration(nn.Module):
-    """Blurs a few sampled functions into a density, then stretches it until intervals cover."""
+    """Smooths sampled functions into a kernel density, then scales it to the nominal coverage.
+
+    `blur` (the smoothing) and `stretch` (the scale) have a value for each group of support sizes.
+    """
 
     blur: Tensor
     stretch: Tensor
@@ -28,12 +32,15 @@ class Calibration(nn.Module):
         self.register_buffer("stretch", torch.ones(GROUPS))
 
     def forward(self, mixture: Mixture, count: Tensor) -> Mixture:
-        """`count` is the size of each task's support set."""
+        """Return the calibrated mixture. `count` is the size of each task's support set."""
         group = group_of(count)[:, None, None]
         return mixture.blurred(self.blur[group]).stretched(self.stretch[group])
 
     def fit(self, learner: Learner, validation: Episodes) -> None:
-        """For the learner whose predictions pass through this calibration."""
+        """Choose each group's blur by likelihood, then its stretch so that intervals cover `LEVEL`.
+
+        `learner` must be the one whose predictions pass through this calibration.
+        """
         self.blur.zero_()
         self.stretch.fill_(1)
         chunks = list(in_chunks(validation))
@@ -57,13 +64,15 @@ class Calibration(nn.Module):
 
 
 def group_of(count: Tensor) -> Tensor:
+    """Return the index of the group that each size of support set falls in."""
     return torch.bucketize(count.contiguous(), count.new_tensor(SIZES))
 
 
 def members(counts: Tensor, usable: Tensor) -> list[Tensor]:
-    """Which usable tasks speak for each group: its own, or else those of the nearest group.
+    """Return a mask for each group of the usable tasks to fit it on.
 
-    If every task diverged there are no groups, and so nothing to fit.
+    A group with none of its own borrows the nearest group's. If every task diverged, the list is
+    empty and nothing is fitted.
     """
     groups = group_of(counts)
     present = groups[usable].unique()
@@ -74,7 +83,7 @@ def members(counts: Tensor, usable: Tensor) -> list[Tensor]:
 
 
 def _needed(mixture: Mixture, y: Tensor) -> Tensor:
-    """The stretch at which each observation would just fall inside its interval."""
+    """Return the stretch at which each observation would just fall inside its interval."""
     mean = mixture.mean
     lower, upper = mixture.interval(LEVEL)
     return (y - mean).abs() / torch.where(y > mean, upper - mean, mean - lower).clamp_min(1e-6)

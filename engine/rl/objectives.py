@@ -1,7 +1,7 @@
-"""What policies ascend, for each task.
+"""Policy-gradient objectives, with one value for each task.
 
-A `log_ratio` is how far an action's log-probability has moved since it was sampled: zero at first,
-but not its gradient. It and the advantages are [tasks, rollouts, time].
+A `log_ratio` is the change in an action's log-probability since it was sampled. It starts at zero,
+though its gradient does not. It and the advantages are [tasks, rollouts, time].
 """
 
 import torch
@@ -14,27 +14,27 @@ LARGEST_LOG_RATIO = 5.0  # keeps the exponentials finite
 
 
 def reinforce(log_ratio: Tensor, advantages: Tensor, dice_lambda: float) -> Tensor:
-    """Its gradient is REINFORCE's, and its second derivative knows that the actions were sampled.
+    """Return a surrogate with REINFORCE's gradient, whose second derivative allows for sampling.
 
     Differentiating the usual log-probability times advantage twice would treat the rollouts as
     given, and give a policy no credit for gathering informative ones. This is Loaded DiCE
     (Farquhar, Whiteson and Foerster, 2019). With a `dice_lambda` of 1 the second derivative is
-    exact. Less fades out how earlier actions led to each state, for less noise; 0 is the
-    low-variance estimator of Rothfuss et al. (2019).
+    exact. A smaller one discounts the effect of earlier actions on each state, which lowers the
+    variance; 0 is the low-variance estimator of Rothfuss et al. (2019).
     """
     through = log_ratio @ decay_matrix(dice_lambda, log_ratio).T
     return ((_ratio(through) - _ratio(through - log_ratio)) * advantages).sum((1, 2))
 
 
 def proximal(log_ratio: Tensor, advantages: Tensor) -> Tensor:
-    """PPO's clipped objective (Schulman et al., 2017)."""
+    """Return PPO's clipped objective (Schulman et al., 2017)."""
     ratio = _ratio(log_ratio)
     clipped = ratio.clamp(1 - CLIP, 1 + CLIP)
     return torch.minimum(ratio * advantages, clipped * advantages).sum((1, 2))
 
 
 def divergence(log_ratio: Tensor, alive: Tensor) -> Tensor:
-    """An estimate of the KL divergence from the policy that sampled the actions."""
+    """Estimate the KL divergence from the policy that sampled the actions."""
     return (log_ratio.square() / 2 * alive).sum((1, 2)) / alive.sum((1, 2))
 
 

@@ -1,4 +1,4 @@
-"""Letting a policy act in every task and rollout at once."""
+"""Running a policy in every task and rollout at once."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,27 +9,28 @@ from torch import Tensor
 from engine.device import one_thread
 from engine.tasks.control.base import World
 
-# From the time step, the states and the last rewards (zero at first), the actions.
+# Maps the time step, the states and the last rewards (zero at first) to the actions.
 Actor = Callable[[int, Tensor, Tensor], Tensor]
 
 
 class Rollouts(NamedTuple):
-    """Each is [tasks, rollouts, time, ...]."""
+    """Holds a batch of trajectories. Each field is [tasks, rollouts, time, ...]."""
 
-    states: Tensor  # one more than the time steps: where each began, and where the last one ended
+    states: Tensor  # the state before each time step, and then the final state
     actions: Tensor
     rewards: Tensor
     alive: Tensor  # false for the time steps after a rollout has ended
 
     def returns(self) -> Tensor:
-        """Each task's total reward, averaged over its rollouts: [tasks]."""
+        """Return each task's total reward, averaged over its rollouts: [tasks]."""
         return self.rewards.sum(2).mean(1)
 
 
 def roll_out(world: World, horizon: int, act: Actor) -> Rollouts:
+    """Run `act` in `world` for `horizon` time steps, without gradients, and record the rollouts."""
     states, actions, alive = [world.state], [], []
     rewards = [world.state.new_zeros(world.alive.shape)]
-    # A time step is too little work to share out, and waiting threads would slow a simulator's.
+    # A time step is too small to parallelise, and waiting threads would slow a simulator's own.
     with torch.inference_mode(), one_thread():
         for time in range(horizon):
             alive.append(world.alive)

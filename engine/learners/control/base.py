@@ -1,4 +1,4 @@
-"""An agent turns a goal that it cannot see into a sequence of rollouts, one set for each update."""
+"""An agent adapts to a hidden goal by acting, and yields one set of rollouts for each update."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ from engine.tasks.family import stream
 
 
 class PPOOptions(Settings):
+    """Holds the settings of PPO, the outer loop of every trained agent."""
+
     epochs: int = Field(3, ge=1, le=50, description="Passes over each batch of rollouts")
     minibatches: int = Field(4, ge=1, le=256, description="Adam steps in a pass")
     discount: float = Field(0.99, gt=0, le=1, description="Of later rewards")
@@ -25,7 +27,7 @@ class PPOOptions(Settings):
 
 
 class RolloutBatch(NamedTuple):
-    """Rollouts, made ready to learn from."""
+    """Holds rollouts with the advantages and log-probabilities that PPO needs."""
 
     rollouts: Rollouts
     advantages: Tensor  # [tasks, rollouts, time]
@@ -33,7 +35,10 @@ class RolloutBatch(NamedTuple):
 
 
 class Agent(MetaLearner):
-    """Training alternates: `gather` acts, then PPO descends `surrogate` on what was gathered."""
+    """Is a meta-learner that gathers its own data by acting in an environment.
+
+    Training alternates: `gather` collects rollouts, then PPO minimises `surrogate` on them.
+    """
 
     family: Environment
     default_steps = 0
@@ -50,15 +55,15 @@ class Agent(MetaLearner):
         return shape.queries[1]
 
     def gather(self, episodes: Episodes) -> list[RolloutBatch]:
-        """Act in training tasks. The last batch is the one whose return training raises."""
+        """Collect rollouts in training tasks. Training maximises the return of the last batch."""
         raise FewsightError(f"{self.about.title} has nothing to train.")
 
     def surrogate(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:
-        """What training minimises, for each task: [tasks]."""
+        """Return each task's surrogate loss on the batches, for PPO to minimise: [tasks]."""
         raise FewsightError(f"{self.about.title} has nothing to train.")
 
     def attempts(self, episodes: Episodes, steps: int | None = None) -> Iterator[Rollouts]:
-        """`practise` on seeded episodes, which give every agent the same random numbers."""
+        """Run `practise` on seeded episodes, which give every agent the same random numbers."""
         steps = self.default_steps if steps is None else steps
         return self.practise(
             episodes.task, episodes.support.x.shape[1], steps, rollout_generator(episodes)
@@ -72,9 +77,13 @@ class Agent(MetaLearner):
         list(self.attempts(episodes))
 
     def forward(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:
+        """Return `surrogate`, so that calling the module computes the training loss."""
         return self.surrogate(goals, batches)
 
 
 def rollout_generator(episodes: Episodes, *purpose: object) -> torch.Generator:
-    """The random numbers of a batch's rollouts. They are drawn on the CPU, for every device."""
+    """Return the generator for a batch's rollouts, seeded by its episodes and `purpose`.
+
+    It draws on the CPU, whatever the device.
+    """
     return stream("rollouts", episodes.support.x[:8, 0, 0].tolist(), *purpose)

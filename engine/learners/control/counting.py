@@ -21,7 +21,10 @@ BONUSES = (0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
 
 
 class Counting(Agent):
-    """Every arm begins with one win and one loss: the uniform prior that its odds come from."""
+    """Is a bandit strategy that scores each arm from its counts of wins and pulls.
+
+    Every arm begins with one win and one loss, which is the uniform prior that its odds come from.
+    """
 
     trained = False
 
@@ -31,7 +34,7 @@ class Counting(Agent):
 
     @abstractmethod
     def appeal(self, wins: Tensor, pulls: Tensor, random: np.random.Generator) -> Tensor:
-        """The arm with the most is pulled. All are [tasks, rollouts, arms]."""
+        """Score each arm; the highest is pulled. Counts and scores are [tasks, rollouts, arms]."""
 
     def practise(
         self, goals: Tensor, rollouts: int, steps: int, generator: torch.Generator
@@ -39,7 +42,7 @@ class Counting(Agent):
         arms = goals.shape[1]
         pulled = goals.new_zeros(len(goals), rollouts, arms)
         wins, pulls = pulled + 1, pulled + 2
-        # Apart from the world's, so that every agent meets the same random numbers.
+        # A generator separate from the world's, so that the world's draws match across agents.
         random = np.random.default_rng(generator.initial_seed())
         tie_breaks = 1e-6 * torch.from_numpy(random.random(pulled.shape, np.float32)).to(goals)
 
@@ -54,6 +57,8 @@ class Counting(Agent):
 
 
 class Greedy(Counting):
+    """Pulls the arm with the highest posterior mean, and never explores on purpose."""
+
     about = About(
         name="greedy",
         title="Greedy",
@@ -73,6 +78,8 @@ class Greedy(Counting):
 
 
 class Thompson(Counting):
+    """Samples each arm's odds from its Beta posterior, and pulls the highest sample's arm."""
+
     about = replace(
         Greedy.about,
         name="thompson",
@@ -92,6 +99,8 @@ class Thompson(Counting):
 
 
 class UCB(Counting):
+    """Pulls the arm with the highest upper confidence bound: its mean plus an exploration bonus."""
+
     bonus: Tensor
     about = replace(
         Greedy.about,
@@ -113,6 +122,8 @@ class UCB(Counting):
         return wins / pulls + self.bonus * (2 * pulls.sum(-1, keepdim=True).log() / pulls).sqrt()
 
     def tune(self, validation: Episodes) -> None:
+        """Choose the bonus coefficient with the highest return on the validation bandits."""
+
         def loss(bonus: float) -> float:
             self.bonus.fill_(bonus)
             return float(self.validation_loss(validation).mean())

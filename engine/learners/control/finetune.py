@@ -19,13 +19,15 @@ from engine.settings import unset
 from engine.tasks.control.base import Environment
 from engine.tasks.episode import Episodes
 
-UPDATES = 3  # that have step sizes of their own; later ones repeat the last
+UPDATES = 3  # this many updates have their own step sizes; later ones reuse the last
 STEP = "one policy-gradient update, from fresh rollouts"
 WIDE_SEARCH: tuple[float, ...] = (1 / 27, 1 / 9, 1 / 3, 1, 3, 9, 27)
 FINE_SEARCH = (0.6, 1, 1.6)
 
 
 class AdaptingOptions(GaussianOptions):
+    """Holds the settings of a policy's inner updates, and of the search for their step sizes."""
+
     rate: float = Field(0.1, gt=0, le=100, description="The inner step size to begin with")
     inner_discount: float | None = Field(
         None, gt=0, le=1, exclude_if=unset, description="In updates, if not the discount"
@@ -43,6 +45,8 @@ class AdaptingOptions(GaussianOptions):
 
 
 class FineTunedPolicy(GaussianAgent):
+    """Pretrains one policy on all tasks pooled, then adapts it to a new task by REINFORCE."""
+
     Options = AdaptingOptions
     default_steps = UPDATES
     about = replace(
@@ -80,13 +84,18 @@ class FineTunedPolicy(GaussianAgent):
         yield self.act(weights, goals, rollouts, generator)
 
     def inner_advantages(self, rollouts: Rollouts) -> Tensor:
+        """Return the advantages for an inner update.
+
+        With `settling`, they are scaled by the share of time steps before the rollouts ended.
+        """
         gains = self.advantages(rollouts, self.options.inner_discount)
-        # A few standardised time steps would give a large and random step, just when all is well.
+        # Rollouts that reach the goal early leave few time steps. Standardised, those would give a
+        # large, noisy update just when the policy is doing well.
         used = rollouts.alive.mean((1, 2), keepdim=True, dtype=gains.dtype)
         return gains * used if self.options.settling else gains
 
     def grads(self, weights: Weights, rollouts: Rollouts, gains: Tensor) -> Weights:
-        """The REINFORCE gradient of each task's return, from its inner advantages."""
+        """Return the REINFORCE gradient of each task's return, given its inner advantages."""
 
         def objective(leaves: Weights) -> Tensor:
             log_probs = self.log_probs(leaves, rollouts)
@@ -95,6 +104,10 @@ class FineTunedPolicy(GaussianAgent):
         return gradients(objective, weights, second_order=False)[1]
 
     def moved(self, weights: Weights, grads: Weights, update: int) -> Weights:
+        """Return the weights after a gradient ascent step with the step sizes of `update`.
+
+        With `settling`, each of the first `UPDATES` updates also rescales the action noise.
+        """
         own = min(update, UPDATES - 1)
         moved = {n: w + self.log_rates[n][own].exp() * grads[n] for n, w in weights.items()}
         if self.log_calming is not None and update < UPDATES:
@@ -148,6 +161,8 @@ class FineTunedPolicy(GaussianAgent):
 
 
 class RandomPolicy(FineTunedPolicy):
+    """Adapts a randomly initialised policy by REINFORCE, with no pretraining."""
+
     trained = False
     about = replace(
         Scratch.about,

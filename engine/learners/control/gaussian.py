@@ -18,10 +18,13 @@ from engine.tasks.control.base import Environment
 from engine.tasks.episode import Episodes
 from engine.tasks.family import Family
 
-LOG_NOISE = (math.log(0.01), math.log(3))  # wider, actions are all clipped; narrower, steps explode
+# Bounds on the action noise. With more, all actions are clipped; with less, gradient steps explode.
+LOG_NOISE = (math.log(0.01), math.log(3))
 
 
 class GaussianOptions(PPOOptions):
+    """Holds the settings of a Gaussian policy and of its training."""
+
     network: MLPSettings = MLPSettings(hidden=(48, 48), context=2, output_gain=0.3)
     noise: float = Field(0.6, ge=0.02, le=2, description="Of actions, when training begins")
     tilt_cost: float | None = Field(
@@ -30,7 +33,7 @@ class GaussianOptions(PPOOptions):
 
 
 class GaussianAgent(Agent):
-    """Trains by plain PPO on all tasks together, from the weights that `start` gives."""
+    """Trains a Gaussian policy by plain PPO on all tasks together, at the weights from `start`."""
 
     Options = GaussianOptions
 
@@ -46,12 +49,13 @@ class GaussianAgent(Agent):
         return isinstance(family, Environment) and not isinstance(family, Bandit)
 
     def start(self, goals: Tensor) -> Weights:
-        """The weights before adapting, one view for each task. Only an oracle reads the goals."""
+        """Return the weights before adapting, a view for each task. Only an oracle reads goals."""
         return {name: w.expand(len(goals), -1, -1) for name, w in self.network.initial.items()}
 
     def act(
         self, weights: Weights, goals: Tensor, rollouts: int, generator: torch.Generator
     ) -> Rollouts:
+        """Sample `rollouts` rollouts in each task, from the policy with that task's weights."""
         family = self.family
         world = family.world(goals, rollouts, generator)
         size = (family.horizon, len(goals), rollouts, family.actions)
@@ -64,25 +68,30 @@ class GaussianAgent(Agent):
         return roll_out(world, family.horizon, actions)
 
     def log_probs(self, weights: Weights, rollouts: Rollouts) -> Tensor:
-        """Of each action, but for a constant: [tasks, rollouts, time]."""
+        """Return each action's log-probability, up to a constant: [tasks, rollouts, time]."""
         seen, log_noise = self.family.observe(rollouts.states[:, :, :-1]), _log_noise(weights)
         misses = rollouts.actions.flatten(1, 2) - self.network(weights, seen.flatten(1, 2))
-        # A product sums so few numbers much faster than `sum` does.
+        # Over so short an axis, a matrix product is much faster than `sum`.
         spread = misses.square() @ (-2 * log_noise).exp().mT
         return (-spread / 2 - log_noise.sum(-1, keepdim=True)).view_as(rollouts.rewards)
 
     def advantages(self, rollouts: Rollouts, discount: float | None = None) -> Tensor:
+        """Return generalised advantages, with a linear baseline fitted to each task."""
         features = state_features(self.family.observe(rollouts.states[:, :, :-1]))
         discount, gae_lambda = discount or self.options.discount, self.options.gae_lambda
         return advantages(rollouts.rewards, rollouts.alive, features, discount, gae_lambda)
 
     def charged(self, rollouts: Rollouts) -> Rollouts:
-        """Take the cost of leaning out of the rewards. Updates and scores never see it."""
+        """Return the rollouts with the penalty for the body's tilt subtracted from the rewards.
+
+        Only the outer loop uses it: inner updates and scores see the plain rewards.
+        """
         tilts = self.family.tilt(rollouts.states[:, :, 1:]) * rollouts.alive
         return rollouts._replace(rewards=rollouts.rewards - (self.options.tilt_cost or 0) * tilts)
 
     @torch.no_grad()
     def batch(self, weights: Weights, rollouts: Rollouts) -> RolloutBatch:
+        """Make a PPO batch of rollouts sampled at `weights`, with the tilt penalty applied."""
         gains = self.advantages(self.charged(rollouts))
         return RolloutBatch(rollouts, gains, self.log_probs(weights, rollouts))
 

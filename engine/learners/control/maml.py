@@ -15,6 +15,8 @@ from engine.tasks.episode import Episodes, EpisodeSpec
 
 
 class PolicyMAMLOptions(AdaptingOptions):
+    """Adds the settings of the meta-gradient, and of the search for later updates' step sizes."""
+
     dice_lambda: float = Field(0.5, ge=0, le=1, description="1: an exact meta-gradient, but noisy")
     kl_coefficient: float = Field(
         0.3, ge=0, description="Penalty for leaving the policies that sampled"
@@ -25,7 +27,7 @@ class PolicyMAMLOptions(AdaptingOptions):
 
 
 class PolicyMAML(FineTunedPolicy):
-    """Differentiates the return after one update back to the start, and to its step sizes."""
+    """Meta-learns a policy's initial weights and step sizes, through one policy-gradient update."""
 
     Options = PolicyMAMLOptions
     about = replace(
@@ -44,6 +46,7 @@ class PolicyMAML(FineTunedPolicy):
 
     @torch.no_grad()
     def gather(self, episodes: Episodes) -> list[RolloutBatch]:
+        """Collect two batches of rollouts: one before the inner update and one after it."""
         goals, generator, start = (
             episodes.task,
             rollout_generator(episodes),
@@ -57,6 +60,7 @@ class PolicyMAML(FineTunedPolicy):
         return [first, self.batch(adapted, after)]
 
     def surrogate(self, goals: Tensor, batches: list[RolloutBatch]) -> Tensor:
+        """Redo the inner update differentiably, and return PPO's loss after it plus a KL term."""
         (before, after), start = batches, self.start(goals)
         log_ratio = self.log_probs(start, before.rollouts) - before.log_probs
         gain = reinforce(log_ratio, before.advantages, self.options.dice_lambda).sum()
@@ -69,9 +73,12 @@ class PolicyMAML(FineTunedPolicy):
         return self.options.kl_coefficient * strayed - proximal(later, after.advantages)
 
     def searches_layers(self, update: int) -> bool:
-        return update > 0 and self.options.search_layers  # training has set the first one's
+        return update > 0 and self.options.search_layers  # the first update's are meta-learned
 
     def validation_loss(self, episodes: Episodes) -> Tensor:
-        """After the one update that it trains for. The others' step sizes are not tuned yet."""
+        """Return minus the return after one update, the only one that it is trained for.
+
+        The step sizes of later updates are not tuned yet.
+        """
         *_, last = self.attempts(episodes, 1)
         return -last.returns()

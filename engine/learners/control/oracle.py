@@ -15,7 +15,7 @@ from engine.tasks.control.base import Environment
 
 
 class Oracle(GaussianAgent):
-    """Reads the goal from the extra inputs that its rivals have to adapt."""
+    """Is a task-conditioned policy: it gets the goal in the extra inputs that others adapt."""
 
     about = About(
         name="oracle",
@@ -42,6 +42,7 @@ class Oracle(GaussianAgent):
             raise FewsightError(f"The oracle needs a context of {len(family.parameters)} or more.")
 
     def start(self, goals: Tensor) -> Weights:
+        """Return the initial weights, with the extra inputs set to each task's goal."""
         told = pad(self.family.hint(goals), (0, self.spare))
         return super().start(goals) | {"context": told[:, None]}
 

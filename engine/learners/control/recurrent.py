@@ -1,4 +1,4 @@
-"""RL² with continuous actions, so that it can meet the gradient learners on navigation."""
+"""RL² with continuous actions, for comparison with the gradient learners on navigation."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,11 +25,15 @@ REWARD_GAIN = 4.0  # brings a step's reward to about unit size
 
 
 class RecurrentOptions(PPOOptions):
+    """Adds the size of the policy's LSTM to the settings of PPO."""
+
     units: int = Field(64, ge=2, le=256, description="Of the memory")
 
 
 class RecurrentPolicy(Agent):
-    """An LSTM reads each state, the last action and reward, and whether an episode just began.
+    """Is RL² for navigation: it adapts through an LSTM's state, with its weights fixed.
+
+    The LSTM reads each state, the last action and reward, and whether an episode just began.
 
     A trial is a run of episodes in one task. The memory lasts through it, and training raises its
     total reward. The rollouts of a set belong to separate trials, which share nothing.
@@ -68,7 +72,7 @@ class RecurrentPolicy(Agent):
         return torch.cat([self.family.observe(states), actions.clamp(-1, 1), signals], -1)
 
     def policy(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the mean action and the logarithm of its noise."""
+        """Return the mean action and the logarithm of its standard deviation."""
         mean, log_noise = self.head(outputs).chunk(2, -1)
         return mean, (log_noise - 0.5).clamp(*LOG_NOISE)
 
@@ -96,13 +100,17 @@ class RecurrentPolicy(Agent):
             yield roll_out(world, family.horizon, act)
 
     def log_probs(self, trials: Rollouts) -> Tensor:
-        """Of each action, but for a constant. `trials` holds the LSTM's inputs as its states."""
+        """Return each action's log-probability, up to a constant: [tasks, rollouts, time].
+
+        `trials` holds the LSTM's inputs as its states.
+        """
         outputs = read_masked(self.memory, trials.states.flatten(0, 1), trials.alive.flatten(0, 1))
         mean, log_noise = self.policy(outputs.unflatten(0, trials.alive.shape[:2]))
         return (-((trials.actions - mean) / log_noise.exp()).square() / 2 - log_noise).sum(-1)
 
     @torch.no_grad()
     def gather(self, episodes: Episodes) -> list[RolloutBatch]:
+        """Play whole trials, and return one batch in which each trial is a single rollout."""
         goals, rollouts = episodes.task, episodes.query.x.shape[1]
         played = self.practise(goals, rollouts, UPDATES, rollout_generator(episodes))
         parts = [self._seen(one, goals, UPDATES - index) for index, one in enumerate(played)]
@@ -110,7 +118,7 @@ class RecurrentPolicy(Agent):
             *(torch.cat(each, 2) for each in zip(*(p[0] for p in parts), strict=True))
         )
         features = torch.cat([p[1] for p in parts], 2)
-        # Each episode then follows straight on from the end of the last.
+        # Move the padding to the end, so that each episode follows straight on from the last.
         order = (~trials.alive).byte().argsort(dim=2, stable=True)
         order = order[..., : int(trials.alive.sum(2).max())]
         trials, features = tree_map(
@@ -128,7 +136,8 @@ class RecurrentPolicy(Agent):
     def _seen(self, episode: Rollouts, goals: Tensor, left: int) -> tuple[Rollouts, Tensor]:
         """Return an episode with the LSTM's inputs as its states, and features for its baseline.
 
-        Those are told the goal. The policy never sees them, and a baseline adds no bias.
+        The features use the goal, which is safe because only the baseline sees them, never the
+        policy. `left` is the number of episodes still to come in the trial.
         """
         states = episode.states[:, :, :-1]
         before = pad(episode.actions, (0, 0, 1, -1)), pad(episode.rewards, (1, -1))

@@ -19,12 +19,14 @@ from engine.tasks.control.bandit import Bandit
 from engine.tasks.episode import Episodes
 from engine.tasks.family import Family
 
-LOGIT_SCALE = 8.0  # of the logits: a policy has to settle on an arm that is only a little better
+LOGIT_SCALE = 8.0  # large, so that the policy can commit to an arm that is only a little better
 
 Memory = tuple[Tensor, Tensor] | None
 
 
 class RL2Options(PPOOptions):
+    """Adds the size of the LSTM and an entropy bonus to the settings of PPO."""
+
     units: int = Field(24, ge=2, le=256, description="Of the memory, for each arm")
     entropy_coefficient: float = Field(
         0.01, ge=0, le=1, description="Weight of the policy's entropy"
@@ -32,9 +34,10 @@ class RL2Options(PPOOptions):
 
 
 class RL2(Agent):
-    """An LSTM reads the last pull and its reward. Its weights never change in a new task.
+    """Is a recurrent policy for bandits that adapts through its state, with its weights fixed.
 
-    Every arm has a copy of the same LSTM, so the order of the arms cannot matter.
+    An LSTM reads the last pull and its reward. Every arm has a copy of the same LSTM, so the order
+    of the arms cannot matter.
     """
 
     Options = RL2Options
@@ -57,7 +60,8 @@ class RL2(Agent):
         units = options.units
         self.memory = sequence_lstm(3, units, generator)
         with torch.no_grad():
-            # Forget gates open to spans of up to the whole horizon (Tallec and Ollivier, 2018).
+            # Chrono initialisation (Tallec and Ollivier, 2018): the forget gates start with time
+            # scales of up to twice the horizon.
             spans = torch.linspace(1, 2 * family.horizon, units).log()
             self.memory.get_parameter("bias_hh_l0")[: 2 * units] = torch.cat([-spans / 2, spans])
             self.memory.get_parameter("weight_ih_l0").mul_(units**0.5)
@@ -71,7 +75,11 @@ class RL2(Agent):
     def logits(
         self, pulled: Tensor, rewards: Tensor, first: int = 0, memory: Memory = None
     ) -> tuple[Tensor, Memory]:
-        """For the pulls that follow those in `pulled` [tasks, rollouts, time, arms]."""
+        """Return the logits of the pull after each of those in `pulled`, and the LSTM's new state.
+
+        `pulled` and the logits are [tasks, rollouts, time, arms]. `first` is the index of the first
+        time step, and `memory` is the state before it.
+        """
         time = (first + torch.arange(pulled.shape[2]).to(pulled)[:, None]) / self.family.horizon
         won = pulled * rewards[..., None]
         inputs = torch.stack([won, pulled - won, time.expand_as(pulled)], -1).movedim(2, 0)
@@ -86,9 +94,9 @@ class RL2(Agent):
     def _play(
         self, goals: Tensor, rollouts: int, generator: torch.Generator
     ) -> tuple[Rollouts, Tensor]:
-        """Also the log-probabilities of the arms before each pull."""
+        """Return rollouts, and the log-probabilities of the arms before each pull."""
         pulled, memory, choices = goals.new_zeros(len(goals), rollouts, goals.shape[1]), None, []
-        # Apart from the world's, so that every agent meets the same random numbers.
+        # A generator separate from the world's, so that the world's draws match across agents.
         random = np.random.default_rng(generator.initial_seed())
         whims = random.random((self.family.horizon, *pulled.shape[:2], 1), np.float32)
         whim = torch.from_numpy(whims).to(goals)
@@ -108,7 +116,7 @@ class RL2(Agent):
         played, choices = self._play(
             episodes.task, episodes.query.x.shape[1], rollout_generator(episodes)
         )
-        # Training judges a pull by its arm's odds: the same on average as its reward, but steadier.
+        # Training scores a pull by its arm's odds: its expected reward, without the variance.
         shortfalls = (episodes.task - episodes.task.amax(1, keepdim=True))[:, None, None]
         regrets, chances = (played.actions * shortfalls).sum(-1), choices.exp()
         expected, doubt = (chances * shortfalls).sum(-1), (chances * choices).sum(-1)
@@ -116,7 +124,8 @@ class RL2(Agent):
         signs = torch.stack([played.alive, expected, expected**2, doubt, average], -1)
         left = torch.linspace(1, 0, self.family.horizon + 1)[:-1, None].to(signs)
         features = torch.cat([signs * left**power for power in (1, 2, 4)], -1)
-        # One baseline and one scale for all bandits, or an easy one would count as much as any.
+        # All bandits share one baseline and one scale. Standardising each alone would give an easy
+        # one as much weight as any other.
         earned, alive, features = (p.flatten(0, 1)[None] for p in (regrets, played.alive, features))
         gains = advantages(earned, alive, features, self.options.discount, self.options.gae_lambda)
         gains = gains.view_as(regrets) * len(regrets)

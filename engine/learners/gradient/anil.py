@@ -10,7 +10,7 @@ from engine.tasks.episode import Examples
 
 
 class ANIL(MAML):
-    """Only the head adapts. The body is still meta-trained, through the head's steps."""
+    """Is MAML that adapts only the head. The body is meta-trained through the head's steps."""
 
     about = replace(
         MAML.about,

@@ -12,7 +12,10 @@ class GradientLearner(MAML):
 
 
 class FirstOrderMAML(GradientLearner):
-    """Moves the start along the gradient of the query loss at the adapted weights."""
+    """Is MAML without second derivatives.
+
+    It updates the initial weights with the query loss's gradient at the adapted weights.
+    """
 
     about = replace(
         MAML.about,

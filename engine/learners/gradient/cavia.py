@@ -16,7 +16,10 @@ from engine.tasks.family import Family
 
 
 class CAVIA(MAML):
-    """Only a few extra inputs adapt, always from zero. Every task shares all of the weights."""
+    """Adapts only a few extra inputs, the context parameters, which always start from zero.
+
+    Every task shares all of the network's weights.
+    """
 
     about = replace(
         MAML.about,

@@ -1,4 +1,4 @@
-"""The band to beat: MAML's curve, with the same width everywhere."""
+"""A baseline for uncertainty bands: MAML's curve, with the same width everywhere."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,6 +17,8 @@ from engine.tasks.episode import Episodes, Examples
 
 @dataclass(frozen=True)
 class ConstantBand(MixturePredictor):
+    """Puts a Gaussian band of the same width at every x around another predictor's curve."""
+
     curve: Predictor
     scale: Tensor  # [tasks, 1, 1]
     noise: float
@@ -30,7 +32,7 @@ class ConstantBand(MixturePredictor):
 
 
 class ConstantBandMAML(MAML):
-    """Its width is MAML's typical error for a support set of that size."""
+    """Is MAML with a constant band, whose width is its typical error for that support size."""
 
     family: CurveFamily
     scales: Tensor
@@ -64,6 +66,7 @@ class ConstantBandMAML(MAML):
         return self.query_loss(curve, episodes.query)
 
     def tune(self, validation: Episodes) -> None:
+        """Set the band's scale for each group of support sizes to the root mean squared error."""
         errors = self.validation_loss(validation)
         for group, tasks in enumerate(members(validation.support.count(), errors.isfinite())):
             self.scales[group] = errors[tasks].mean().sqrt().clamp_min(NOISE_FLOOR)

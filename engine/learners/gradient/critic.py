@@ -23,6 +23,8 @@ FAULTS = 4  # a quadratic critic's cost is the sum of this many squares
 
 
 class CriticOptions(GradientOptions):
+    """Adds the settings of the critic, and the actor's choice of optimiser."""
+
     width: int = Field(64, ge=4, le=512, description="Width of the critic and its task encoder")
     unlabelled: int = Field(16, ge=0, le=256, description="Extra inputs that the critic judges")
     critic: Literal["network", "quadratic"] = Field(
@@ -39,10 +41,10 @@ class CriticOptions(GradientOptions):
 
 
 class MetaCritic(SearchedSteps):
-    """An LSTM sums up the points as z, and a critic given z says what any prediction would cost.
+    """Learns the loss: a critic, given a task embedding z, estimates the cost of any prediction.
 
-    An actor starts from random weights, descends that cost and never sees a label. So it also
-    learns where there is none.
+    An LSTM encodes the support set as z. An actor starts from random weights, descends the critic's
+    cost and never sees a label, so it can also learn at unlabelled inputs.
     """
 
     Options = CriticOptions
@@ -98,7 +100,7 @@ class MetaCritic(SearchedSteps):
         return adam(rates) if self.options.actor_optimiser == "adam" else super().rule(rates)
 
     def task(self, support: Examples) -> Tensor:
-        """z: [tasks, width]."""
+        """Encode the support set as the task embedding z: [tasks, width]."""
         pairs = self.embed(torch.cat([support.x * self.x_gain, support.y * self.y_gain], -1))
         carry = self.encoder.blank(len(pairs))
         for pair, real in zip(pairs.unbind(1), support.mask.split(1, 1), strict=True):
@@ -107,12 +109,15 @@ class MetaCritic(SearchedSteps):
         return carry.hidden
 
     def verdicts(self, support: Examples, x: Tensor) -> Tensor:
-        """The critic's part that needs no prediction, and so is the same at every step."""
+        """Return the critic's features of the task and x.
+
+        They do not depend on the prediction, so they are the same at every step.
+        """
         hidden = self.from_task(self.task(support))[:, None] + self.from_x(x * self.x_gain)
         return self.situation(silu(hidden))
 
     def cost(self, verdicts: Tensor, actions: Tensor) -> Tensor:
-        """-Q of predictions [tasks, points, tries]."""
+        """Return the critic's cost, -Q, of each prediction in `actions`: [tasks, points, tries]."""
         if self.options.critic == "network":
             hidden = verdicts[:, :, None] + self.from_action(actions[..., None] * self.y_gain)
             return softplus(self.judge(silu(hidden))[..., 0]) / self.y_gain**2
@@ -121,6 +126,10 @@ class MetaCritic(SearchedSteps):
         return faults.square().sum(-1)
 
     def objective(self, examples: Examples) -> Objective:
+        """Return the critic's mean cost as a function of the actor's weights.
+
+        The mean is over the examples' inputs and an even grid of unlabelled ones.
+        """
         spread = torch.linspace(
             *self.family.x_range, self.options.unlabelled, device=examples.x.device
         )
@@ -130,7 +139,10 @@ class MetaCritic(SearchedSteps):
         return lambda w: judged.average(self.cost(verdicts, self.network(w, judged.x))[..., 0])
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        """Coach an actor on each task, and return the critic's error about what it then tries."""
+        """Train an actor on each task, and return the critic's error on its noisy predictions.
+
+        The critic's target is each prediction's true squared error on the queries.
+        """
         support, query, _ = episodes
         with torch.no_grad():
             actor = self.answer(support, self.options.steps, draws)

@@ -1,4 +1,4 @@
-"""The terms of an inner loop: an objective, its gradients, and a rule that makes steps of them."""
+"""The parts of an inner loop: an objective, its gradients, and a rule that makes steps of them."""
 
 from collections.abc import Callable
 from itertools import count
@@ -10,7 +10,7 @@ from engine.learners.gradient.coordinates import flat, shaped
 from engine.networks.base import Weights
 
 Objective = Callable[[Weights], Tensor]  # each task's loss: [tasks]
-# From the weights, each task's loss and its gradient, the step to subtract. It may keep a state.
+# Maps the weights, each task's loss and its gradient to the step to subtract. It may keep a state.
 Rule = Callable[[Weights, Tensor, Weights], Weights]
 
 TINY = 1e-8

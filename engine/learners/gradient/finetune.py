@@ -1,4 +1,4 @@
-"""The rivals that do no meta-learning: fine-tuning, and training from scratch."""
+"""The baselines that do no meta-learning: fine-tuning, and training from scratch."""
 
 import math
 from dataclasses import replace
@@ -18,9 +18,11 @@ from engine.tasks.classes import ClassFamily
 from engine.tasks.episode import Episodes, in_chunks, tree_map
 from engine.tasks.family import Family
 
-SEARCHED_TASKS = 500  # the bands need more than the step sizes do
-MOST_RETREATS = 8  # from step sizes that diverge, where no neighbour need be any better
-# Adam's steps are bounded and evened out, so they need no safety net and no size for each layer.
+SEARCHED_TASKS = 500  # the step size search needs fewer validation tasks than the bands do
+# How often diverging step sizes may be quartered before the local search, which could not leave
+# them if their neighbours diverged too.
+MOST_RETREATS = 8
+# Adam's steps are bounded and normalised, so they need no safety net and no size for each layer.
 ADAM_OPTIONS = {
     "test_steps": 100,
     "step_size": 0.01,
@@ -30,7 +32,7 @@ ADAM_OPTIONS = {
 
 
 class SearchedSteps(GradientLearner):
-    """Training says nothing about its step sizes, so they are searched on validation tasks."""
+    """Is a learner whose step sizes are searched on validation tasks, not learned in training."""
 
     def tune(self, validation: Episodes) -> None:
         self.search_step_sizes(tree_map(lambda tensor: tensor[:SEARCHED_TASKS], validation))
@@ -38,7 +40,7 @@ class SearchedSteps(GradientLearner):
 
     def search_step_sizes(self, validation: Episodes) -> None:
         """Search a common step size, then one for each layer: the freedom that MAML has."""
-        # Without the safety net, so that the chosen sizes do not lean on it.
+        # Without the safety net, so that the chosen sizes do not rely on it.
         chunks, plain = list(in_chunks(validation, most=SEARCHED_TASKS)), self.without_safety_net()
 
         def score() -> float:
@@ -66,7 +68,7 @@ class SearchedSteps(GradientLearner):
 
 
 class FineTune(SearchedSteps):
-    """Pretrains on all tasks pooled together, then has its step sizes tuned."""
+    """Pretrains one network on all tasks pooled, then fine-tunes it with searched step sizes."""
 
     about = About(
         name="finetune",
@@ -87,7 +89,7 @@ class FineTune(SearchedSteps):
         self, family: Family, options: GradientOptions, generator: torch.Generator
     ) -> None:
         super().__init__(family, options, generator)
-        # Labels that each episode deals afresh cannot be pooled, but the classes behind them can.
+        # Labels that each episode assigns afresh cannot be pooled, but the underlying classes can.
         self.classifier = (
             PretrainingHead(self.network.width, family.training_classes, generator)
             if isinstance(family, ClassFamily) and not family.labels
@@ -95,19 +97,21 @@ class FineTune(SearchedSteps):
         )
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
+        """Return the pretraining loss on the support set and queries together, without adapting."""
         if self.classifier:
             return self.classifier.loss(self.network, episodes)
         pooled = episodes.support.joined(episodes.query)
         return self.objective(pooled)(self.network.start(pooled))
 
     def validation_loss(self, episodes: Episodes) -> Tensor:
-        if self.classifier:  # it knows no validation class
+        """Return the pretraining loss or, with a pretraining head, the adapted query loss."""
+        if self.classifier:  # the pretraining head has no outputs for the validation classes
             return super().validation_loss(episodes)
         return self.loss(episodes, self.fixed_draws(episodes.support))
 
 
 class Scratch(FineTune):
-    """Fine-tuning without the pretraining."""
+    """Trains a randomly initialised network on the support set: fine-tuning with no pretraining."""
 
     trained = False
     about = replace(
@@ -127,7 +131,7 @@ class Scratch(FineTune):
 
 
 class AdamFromScratch(Scratch):
-    """What a practitioner would run with no other tasks to learn from."""
+    """Trains a randomly initialised network with Adam, as one would with no related tasks."""
 
     about = replace(
         Scratch.about,

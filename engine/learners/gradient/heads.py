@@ -17,11 +17,12 @@ if TYPE_CHECKING:
 
 
 def head_of(weights: Weights) -> Weights:
+    """Return only the weights of the network's head."""
     return {name: value for name, value in weights.items() if is_head(name)}
 
 
 def first_log_rate(learner: "MAML") -> nn.Parameter | None:
-    """Return the logarithm of the size of the step from a head of zeros, if it has its own."""
+    """Return the log step size for the first step from a head of zeros, if that has its own."""
     options = learner.options
     if not (options.first_step_size and learner.network.blank_head):
         return None
@@ -36,10 +37,10 @@ def head_path(learner: "MAML", start: Weights, support: Examples, steps: int) ->
     def objective(weights: Weights) -> Tensor:
         return space.support_loss(space.restrict(network.head(weights, features), support), support)
 
-    # New views, or a later step's gradient for the body would also pass through this head.
+    # Fresh views of the body, or a later step's gradient for it would also flow through this head.
     body = {name: value.view_as(value) for name, value in start.items()}
     if steps and learner.log_first_rate is not None:
-        # Its size sets how sure the classifier is, not what it says, so it needs no safeguard.
+        # This step's size changes the confidence, not the predicted class, so needs no safeguard.
         rate = learner.log_first_rate.exp() * cast(Classes, space).ways(support)
         _, grads = gradients(objective, head, second_order=learner.keeps_graph)
         head, steps = {name: head[name] - rate * grads[name] for name in head}, steps - 1

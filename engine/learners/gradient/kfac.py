@@ -1,4 +1,4 @@
-"""Kronecker-factored curvature (K-FAC; Martens and Grosse, 2015): its volume and its bands.
+"""Kronecker-factored curvature (K-FAC; Martens and Grosse, 2015): its log-determinant and bands.
 
 Each group of weights has a block N·A ⊗ G, where A and G are the second moments, over the N support
 points, of the group's inputs and of the output's gradients.
@@ -18,7 +18,7 @@ from engine.tasks.episode import Examples, precise
 
 
 class Block(NamedTuple):
-    """One group's curvature, in the eigenvectors of A and G that the support set spans."""
+    """Holds one group's curvature, in the eigenvectors of A and G that the support set spans."""
 
     values: Tensor  # [tasks, A's rank, G's rank]
     input_axes: Tensor  # [tasks, A's rank, fan in]
@@ -28,14 +28,15 @@ class Block(NamedTuple):
 
 
 class KFACLaplace(Laplace):
-    """The Laplace posterior whose precision is the K-FAC blocks over the noise, plus a prior's."""
+    """Is a Laplace posterior whose precision is the prior's plus K-FAC's blocks over the noise."""
 
     def curvature(self, linear: Linearised, support: Examples) -> list[Block]:
+        """Return the eigendecomposition of each group's block, with the queries projected on it."""
         size, mask = support.x.shape[1], precise(support.mask)
 
-        @cache  # by identity: a layer's weights and biases share their grads
+        @cache  # keyed by identity: a layer's weights and biases share their grads
         def spectrum(part: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-            part = precise(part).nan_to_num(0, 0, 0)  # the SVD refuses a task that diverged
+            part = precise(part).nan_to_num(0, 0, 0)  # the SVD fails on a task that diverged
             _, sizes, axes = torch.linalg.svd(part[:, :size] * mask[..., None], full_matrices=False)
             return sizes.square(), axes, part[:, size:] @ axes.mT
 
@@ -62,7 +63,7 @@ class KFACLaplace(Laplace):
         seen: Tensor,
         normals: Normals,
     ) -> Tensor:
-        """Shrink each draw of the weights along the eigenvectors that the points pin down."""
+        """Return what shrinks each draw along the eigenvectors that the support set constrains."""
         parts = []
         for block, prior, change in zip(curvature, priors, changes, strict=True):
             along = torch.einsum("tai,iof,tgo->tagf", block.input_axes, change, block.grad_axes)
@@ -85,7 +86,8 @@ def kfac_log_determinant(
     """
     shares = (support.mask / (damping * support.count().clamp_min(1)[:, None])).sqrt()[..., None]
     groups = factors(network, weights, support.x, second_order=True).values()
-    # Sylvester's identity trades each factor's side for the number of points, the same for all.
+    # By Sylvester's determinant identity, each factor can be replaced by a [points, points] Gram
+    # matrix. Those all have the same size, so they are factorised as one batch.
     scaled = [part * shares for group in groups for part in group]
     grams = torch.stack([part @ part.mT for part in scaled])
     roots, _ = torch.linalg.cholesky_ex(grams + torch.eye(grams.shape[-1], device=grams.device))

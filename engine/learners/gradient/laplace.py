@@ -28,14 +28,14 @@ LAPLACE = (
     "a linearised Laplace approximation around the adapted weights, "
     "with its prior and noise fitted on validation tasks"
 )
-FITTED_TASKS = 800  # plenty for a dozen numbers; the calibration uses every task
+FITTED_TASKS = 800  # plenty to fit a dozen variances; the calibration uses every task
 JITTER = 1e-9
 
-Normals = Callable[..., Tensor]  # from a shape, standard normals [*shape, functions]
+Normals = Callable[..., Tensor]  # maps a shape to standard normals [*shape, functions]
 
 
 class Linearised(NamedTuple):
-    """A network around its adapted weights, at the support set followed by the queries."""
+    """Holds a network linearised at its adapted weights, on the support set, then the queries."""
 
     jacobians: list[Factors]  # one for each group of weights
     diagonal: Tensor  # the tangent kernel at each query: [tasks, points, groups]
@@ -44,7 +44,7 @@ class Linearised(NamedTuple):
 
 
 class Kernels(NamedTuple):
-    """Each group's tangent kernel, in float64."""
+    """Holds each group's tangent kernel, in float64."""
 
     gram: Tensor  # [tasks, examples, examples, groups]; zero at padding
     cross: Tensor  # [tasks, examples, points, groups]
@@ -53,7 +53,8 @@ class Kernels(NamedTuple):
 class Laplace(nn.Module):
     """Holds the prior's variance for each group of weights, the noise, and their calibration.
 
-    It uses the whole Gauss-Newton curvature. Another one replaces the last three methods.
+    It uses the full Gauss-Newton curvature. A subclass with another curvature overrides
+    `curvature`, `explained` and `corrections`.
     """
 
     log_variances: Tensor  # the groups', then the noise's, then the share of misfit taken as noise
@@ -64,14 +65,18 @@ class Laplace(nn.Module):
         self.calibration = Calibration()
 
     def distribution(self, adapted: "GradientPredictor", x: Tensor) -> Mixture:
+        """Return the calibrated posterior predictive distribution of the adapted network at x."""
         mixture = self._posterior(*self._prepared(adapted, x), precise(self.log_variances))
         return self.calibration(mixture.to(x), adapted.support.count())
 
     def samples(self, adapted: "GradientPredictor", x: Tensor) -> Tensor:
-        """Draw weights from the prior, and correct each function by what the points say."""
+        """Return posterior functions at x: [tasks, functions, points].
+
+        It draws weights from the prior, then corrects each function for the support set.
+        """
         linear, size = _linearise(adapted, x), adapted.support.x.shape[1]
         priors, noise = _variances(precise(self.log_variances), linear.misfit)
-        generator = stream("laplace")  # the same draws on every call, so that samples hold still
+        generator = stream("laplace")  # the same draws on every call, so that samples are stable
 
         def normals(*shape: int) -> Tensor:
             return torch.randn(*shape, SAMPLED_FUNCTIONS, generator=generator).double()
@@ -89,7 +94,10 @@ class Laplace(nn.Module):
         return linear.mean[:, None].to(x) + stretch * offsets.mT.to(x)
 
     def fit(self, learner: Learner, validation: Episodes) -> None:
-        """Fit the bands of the learner that owns them, once its step sizes are settled."""
+        """Fit the variances, then the calibration, once the step sizes of `learner` are final.
+
+        `learner` must be the one that owns this module.
+        """
         episodes = tree_map(itemgetter(slice(FITTED_TASKS)), validation)
         parts = [
             self._prepared(cast("GradientPredictor", learner.answer(chunk.support)), chunk.query.x)
@@ -105,7 +113,7 @@ class Laplace(nn.Module):
         self.calibration.fit(learner, validation)
 
     def _prepared(self, adapted: "GradientPredictor", x: Tensor) -> tuple[Linearised, Any]:
-        """Keep only what a posterior needs, whatever its variances."""
+        """Return the parts of the posterior that do not depend on its variances."""
         linear = _linearise(adapted, x)
         return linear._replace(jacobians=[]), self.curvature(linear, adapted.support)
 
@@ -127,7 +135,7 @@ class Laplace(nn.Module):
         def loss() -> Tensor:
             optimiser.zero_grad()
             fit = query.average(self._posterior(linear, curvature, start + shift).log_prob(y))
-            value = 1e-4 * shift.square().sum() - fit.mean()  # an unused variance would run away
+            value = 1e-4 * shift.square().sum() - fit.mean()  # the penalty bounds unused variances
             value.backward()
             return value
 
@@ -135,10 +143,10 @@ class Laplace(nn.Module):
         return start + shift.detach()
 
     def curvature(self, linear: Linearised, support: Examples) -> Any:
-        """Return tensors, each with a leading task axis, that say how the points bend the loss."""
+        """Return the curvature of the support loss, as tensors with a leading task axis."""
         size, mask = support.x.shape[1], precise(support.mask)
 
-        @cache  # by identity: a layer's weights and biases share grads, and all biases an input
+        @cache  # keyed by identity: a layer's weights and biases share grads, all biases an input
         def products(part: Tensor) -> Tensor:
             part = precise(part)
             return part[:, :size] @ part.mT
@@ -153,7 +161,7 @@ class Laplace(nn.Module):
         return Kernels(rows[:, :, :size] * mask[:, None, :, None], rows[:, :, size:])
 
     def explained(self, curvature: Any, priors: Tensor, noise: Tensor) -> Tensor:
-        """Return how much of the prior's variance the points take away: [tasks, points]."""
+        """Return how much of the prior's variance the support set explains: [tasks, points]."""
         root, cross = _conditioned(curvature, priors, noise)
         return torch.linalg.solve_triangular(root, cross, upper=False).square().sum(1)
 
@@ -166,7 +174,7 @@ class Laplace(nn.Module):
         seen: Tensor,
         normals: Normals,
     ) -> Tensor:
-        """Return what turns draws of the prior into the posterior's, here by Matheron's rule.
+        """Return what to subtract from prior draws to get posterior ones, here by Matheron's rule.
 
         The draws are `changes` to the weights, which move the support set's outputs by `seen`.
         """
@@ -194,13 +202,13 @@ def _linearise(adapted: "GradientPredictor", x: Tensor) -> Linearised:
 def _variances(log_variances: Tensor, misfit: Tensor) -> tuple[Tensor, Tensor]:
     """Return the prior's variance for each group, and the noise's for each task: [tasks, 1, 1]."""
     variances = log_variances.exp()
-    # A network that still misses its points has not learned from them, so they count for less.
+    # Error left on the support set counts as noise: the network has not learned those points.
     noise = NOISE_FLOOR**2 + variances[-2] + variances[-1] * misfit
     return variances[:-2], noise[:, None, None]
 
 
 def _mixed(kernel: Tensor, priors: Tensor) -> Tensor:
-    """Weight the groups' kernels and add them up. Each group's lies whole in memory."""
+    """Sum the groups' kernels, weighted by `priors`. Each group's is contiguous in memory."""
     return torch.tensordot(priors, kernel.movedim(-1, 0), 1)
 
 

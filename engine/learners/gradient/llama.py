@@ -16,6 +16,8 @@ from engine.tasks.family import Family
 
 
 class LLAMAOptions(GradientOptions):
+    """Adds the settings of the log-determinant penalty, and the choice of curvature for bands."""
+
     eta: float = Field(1e-4, ge=0, le=1, description="Weight of the curvature's log-determinant")
     damping: float = Field(1.0, gt=0, description="Added to the diagonal of each K-FAC factor")
     band: Literal["kfac", "gauss-newton"] = Field(
@@ -27,7 +29,10 @@ class LLAMAOptions(GradientOptions):
 
 
 class LLAMA(MAML):
-    """Adds the volume of the adapted weights' posterior to MAML's loss."""
+    """Treats MAML as hierarchical Bayes, with a Laplace approximation around the adapted weights.
+
+    That adds the log-determinant of their K-FAC curvature to MAML's loss.
+    """
 
     Options = LLAMAOptions
     options: LLAMAOptions

@@ -27,7 +27,7 @@ from engine.tasks.spaces import Classes
 
 
 class MAML(Learner):
-    """Differentiates the query loss through the inner steps, back to where they began."""
+    """Learns initial weights by differentiating the query loss through the inner gradient steps."""
 
     Options: ClassVar[type[Settings]] = GradientOptions
     options: GradientOptions
@@ -75,7 +75,8 @@ class MAML(Learner):
     def path(self, start: Weights, support: Examples, steps: int) -> Iterator[Weights]:
         """Yield the weights at the start and after each step."""
         yield start
-        if steps and self.network.blank_head:  # no gradient passes it, so the body stands still
+        # No gradient passes through a head of zeros, so the first step moves only the head.
+        if steps and self.network.blank_head:
             start, steps = next(head_path(self, start, support, 1)), steps - 1
             yield start
         rule = self.rule(self.rates_on(support))
@@ -93,7 +94,7 @@ class MAML(Learner):
             yield weights
 
     def rule(self, rates: Weights) -> Rule:
-        """Return what turns gradients into steps. Each run of steps gets a fresh one."""
+        """Return the rule that turns gradients into steps. Each inner loop gets a new one."""
         return lambda weights, loss, grads: {name: rates[name] * grads[name] for name in grads}
 
     def objective(self, examples: Examples) -> Objective:
@@ -102,13 +103,19 @@ class MAML(Learner):
         return lambda weights: loss(self.outputs(weights, examples.x, examples), examples)
 
     def outputs(self, weights: Weights, x: Tensor, support: Examples) -> Tensor:
+        """Return the network's outputs at x, ruling out classes that the task does not offer."""
         return self.family.space.restrict(self.network(weights, x, support), support)
 
     def rates(self) -> Weights:
+        """Return the inner step size of each tensor of weights, by name."""
         return {name: value.exp() for name, value in self.log_rates.items()}
 
     def rates_on(self, support: Examples) -> Weights:
-        """Scale the step sizes of a head for any ways, as its columns feel 1/ways of the loss."""
+        """Return the step sizes for the tasks of `support`.
+
+        A head that takes any number of ways has its step sizes multiplied by that number, because
+        each class makes up only 1/ways of the loss.
+        """
         rates, space = self.rates(), self.family.space
         if isinstance(space, Classes) and not self.network.ways:
             rates |= {name: rate * space.ways(support) for name, rate in head_of(rates).items()}
@@ -120,7 +127,10 @@ class MAML(Learner):
 
     @property
     def keeps_graph(self) -> bool:
-        """Predicting needs no derivative of a step, so its memory does not grow with the steps."""
+        """Whether the inner steps keep their graph, for second derivatives.
+
+        Prediction needs none, so its memory does not grow with the number of steps.
+        """
         return self.second_order and torch.is_grad_enabled()
 
     @property
@@ -128,6 +138,7 @@ class MAML(Learner):
         return self.options.departures()
 
     def tune(self, validation: Episodes) -> None:
+        """Shrink step sizes that need the safety net too often, then fit any Laplace bands."""
         settle_step_sizes(self, validation)
         if self.laplace:
             self.laplace.fit(self, validation)

@@ -19,17 +19,23 @@ from engine.settings import unset
 from engine.tasks.episode import Examples
 from engine.tasks.family import Family
 
-# The gates' first biases, with which it starts out as plain gradient descent.
+# The gates' initial biases, which make the rule start out close to plain gradient descent.
 FORGET_BIAS, INPUT_BIAS = 6.0, -4.5
 
 
 class MetaLSTMOptions(GradientOptions):
+    """Adds the size of the LSTM, and the choice to adapt only the head."""
+
     units: int = Field(6, ge=1, le=20, description="Size of the LSTM that reads loss and gradient")
     head_only: bool = Field(False, exclude_if=unset, description="Leave a Conv4's body as it is")
 
 
 class MetaLSTM(GradientLearner):
-    """Learns the start, and two gates for every weight and step: what to keep, how far to move."""
+    """Treats gradient descent as an LSTM's cell update, and learns its initial weights and gates.
+
+    At each step, every weight has a forget gate, which shrinks it, and an input gate, which scales
+    its gradient.
+    """
 
     Options = MetaLSTMOptions
     options: MetaLSTMOptions
@@ -59,7 +65,8 @@ class MetaLSTM(GradientLearner):
         self.reader = LSTM(4, options.units, generator)
         if not self.head_only:
             self.kept_per_weight = KEPT_PER_UNIT * options.units
-        # A row for each gate: from the reader, then from the weight, its own last value, and 1.
+        # Each has a row for the forget gate and one for the input gate. A gate is computed from the
+        # reader's output, the weight, the gate's own last value and a bias.
         self.from_reader = nn.Parameter(0.01 * torch.randn(2, options.units, generator=generator))
         self.from_weight, self.from_itself = (nn.Parameter(torch.zeros(2, 1)) for _ in range(2))
         self.bias = nn.Parameter(torch.tensor([[FORGET_BIAS], [INPUT_BIAS]]))
@@ -82,7 +89,7 @@ class MetaLSTM(GradientLearner):
     def rule(self, rates: Weights) -> Rule:
         carry: Carry | None = None
         gates = self.bias.sigmoid()
-        # The input gate is relative to where it starts, so that it starts at the step size.
+        # Divide by the input gate's initial value, so that training starts at the given step size.
         rates = {name: rate * (1 + torch.e**-INPUT_BIAS) for name, rate in rates.items()}
 
         def update(weights: Weights, loss: Tensor, grads: Weights) -> Weights:
@@ -91,7 +98,7 @@ class MetaLSTM(GradientLearner):
             losses = [part[:, None].expand_as(grad) for part in magnitude_and_sign(loss)]
             carry = self.reader(torch.stack(magnitude_and_sign(grad) + losses).flatten(1).T, carry)
             own = self.bias + self.from_itself * gates + self.from_weight * flat(weights).flatten()
-            # A sum, as a fused product would be in bfloat16, too coarse for a gate near 1.
+            # Added separately: a fused product would be in bfloat16, too coarse for a gate near 1.
             gates = (own + self.from_reader @ carry.hidden.T).sigmoid()
             forget_gate, input_gate = (shaped(gate, weights) for gate in gates)
             return {

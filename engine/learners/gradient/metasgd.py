@@ -1,4 +1,4 @@
-"""Meta-SGD."""
+"""Meta-SGD: MAML with a learned step size for every weight."""
 
 from dataclasses import replace
 
@@ -12,7 +12,10 @@ from engine.tasks.family import Family
 
 
 class MetaSGD(MAML):
-    """Unlike the paper's, its step sizes stay positive, so that every step leads downhill."""
+    """Is MAML that also learns a step size for every single weight.
+
+    Unlike the paper's, its step sizes stay positive, so that every step points downhill.
+    """
 
     about = replace(
         MAML.about,

@@ -20,6 +20,8 @@ from engine.tasks.family import Family
 
 
 class JudgedOptions(GradientOptions):
+    """Adds the choice of whether the support loss or the query loss trains a learned optimiser."""
+
     judged_on: Literal["support", "query"] = Field(
         "support", description="Whose loss trains the optimiser; in the paper, the one it descends"
     )
@@ -30,6 +32,8 @@ class JudgedOptions(GradientOptions):
 
 
 class OptimiserOptions(JudgedOptions):
+    """Adds the size of the optimiser's LSTM, and whether it only corrects the gradient."""
+
     units: int = Field(8, ge=1, le=20, description="Size of the optimiser's LSTM")
     layers: int = Field(1, ge=1, le=2, description="Layers of the optimiser's LSTM")
     residual: bool = Field(
@@ -41,7 +45,10 @@ class OptimiserOptions(JudgedOptions):
 
 
 class LearnedOptimiser(GradientLearner):
-    """One small LSTM serves every weight, with a state for each. The start is not learned."""
+    """Learns the optimiser, an LSTM that turns gradients into steps, and not the initial weights.
+
+    One small LSTM serves every weight, with a separate state for each.
+    """
 
     Options = OptimiserOptions
     options: OptimiserOptions

@@ -10,6 +10,8 @@ EXTRA_INPUTS = "extra inputs that adapt"
 
 
 class GradientOptions(Settings):
+    """Holds a gradient learner's network and the settings of its inner loop."""
+
     network: NetworkSettings = MLPSettings()
     steps: int = Field(5, ge=1, le=20, description="Inner steps during training")
     test_steps: int = Field(10, ge=1, le=100, description="Steps when none are asked for")
@@ -24,6 +26,6 @@ class GradientOptions(Settings):
     )
 
     def departures(self) -> list[str]:
-        """List the settings that change how a learner adapts from its paper's way."""
+        """List the settings in use that make a learner adapt otherwise than in its paper."""
         extra = bool(getattr(self.network, "context", 0))
         return ["a line search"] * self.line_search + [EXTRA_INPUTS] * extra

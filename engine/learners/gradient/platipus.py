@@ -22,22 +22,26 @@ from engine.tasks.episode import Episodes, Examples, tree_map
 from engine.tasks.family import Family
 from engine.tasks.spaces import Classes
 
-# Where σ and γ start. The first biases, or any extra inputs, are few, so they can carry a task's
-# identity cheaply.
+# The initial values of σ and γ. They are larger for the carrier: the extra inputs, or else the
+# first layer's biases. Those are few, so they can carry a task's identity cheaply.
 SPREAD, CARRIER_SPREAD = 0.01, 0.3
 PULL, CARRIER_PULL = 1e-5, 0.003
-# Adam moves a number by about its learning rate, and these logarithms have far to go.
+# log σ and log γ are stored divided by this, so that they train this many times faster. Adam moves
+# a parameter by about its learning rate a step, and they start far from their final values.
 HASTE = 3.0
-FURTHEST = 10.0  # that a pull moves a weight, so that a wild outlier cannot overflow the network
+# The most that the step γ∇L may move a weight, so that an outlier cannot overflow the network.
+FURTHEST = 10.0
 
 
 class PlatipusOptions(GradientOptions):
+    """Adds the weight of the KL term in the evidence lower bound."""
+
     kl_weight: float = Field(1.0, ge=0, description="1 gives the evidence lower bound itself")
 
 
 @dataclass(frozen=True)
 class SampledModels(Predictor):
-    """Several adapted networks for each task. With classes, their probabilities are averaged."""
+    """Holds several adapted networks for each task, and averages their class probabilities."""
 
     learner: "Platipus"
     weights: Weights  # [tasks × draws, ...]
@@ -45,7 +49,7 @@ class SampledModels(Predictor):
     draws: int
 
     def sampled_outputs(self, x: Tensor) -> Tensor:
-        """Each network's values or logits: [tasks, draws, points, outputs]."""
+        """Return each network's values or logits: [tasks, draws, points, outputs]."""
         inputs = x.repeat_interleave(self.draws, 0)
         return self.learner.outputs(self.weights, inputs, self.support).unflatten(0, (len(x), -1))
 
@@ -60,7 +64,10 @@ class SampledModels(Predictor):
 
 
 class SampledCurves(MixturePredictor, SampledModels):
+    """Predicts values with a calibrated mixture that has one Gaussian for each sampled network."""
+
     def uncalibrated(self, x: Tensor) -> Mixture:
+        """Return the equal mixture of the sampled curves, with the learned noise around each."""
         noise = self.learner.noise(self._count())
         return Mixture.even(self.sampled_outputs(x)[..., 0], noise)
 
@@ -78,7 +85,10 @@ class SampledCurves(MixturePredictor, SampledModels):
 
 
 class Platipus(MAML):
-    """Samples starting weights from a prior that the support set shifts, then adapts each one."""
+    """Is probabilistic MAML: it samples initial weights from a prior, then adapts each sample.
+
+    A gradient step on the support set shifts the prior's mean.
+    """
 
     Options = PlatipusOptions
     options: PlatipusOptions
@@ -124,19 +134,22 @@ class Platipus(MAML):
 
     @classmethod
     def supports(cls, family: Family) -> bool:
-        """A distribution over a head's weights needs classes that every task shares."""
+        """Tell whether it applies to `family`, whose tasks must all share any classes.
+
+        A distribution over the head's weights needs the classes to be the same in every task.
+        """
         return super().supports(family) and not isinstance(family.space, Classes)
 
     def noise(self, count: Tensor) -> Tensor:
-        """What the sampled curves leave unexplained, given so many points: [tasks, 1, 1]."""
+        """Return the learned noise level for support sets of size `count`: [tasks, 1, 1]."""
         return noise_level(self.raw_noise[0] + self.raw_noise[1] * count.log1p())[:, None, None]
 
     def prior(self, support: Examples) -> Normal:
-        """p(θ | support), over all weights as one vector: [tasks, 1, weights]."""
+        """Return p(θ | support), over all weights as one vector: [tasks, 1, weights]."""
         return self._shifted(support, self.prior_pull, self.prior_spread)
 
     def posterior(self, query: Examples) -> Normal:
-        """q(θ | query), which only training uses."""
+        """Return q(θ | query), which only training uses."""
         return self._shifted(query, self.posterior_pull, self.posterior_spread)
 
     def _shifted(self, examples: Examples, pull: Tensor, spread: Tensor) -> Normal:
@@ -146,7 +159,10 @@ class Platipus(MAML):
         return _spread(centre, spread)
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[SampledModels]:
-        """Algorithm 2. Step 0 is the prior before the support set shifts it."""
+        """Yield the sampled models at each step, following the paper's Algorithm 2.
+
+        Step 0 samples the prior before the support set shifts it.
+        """
         centre = flat(self.network.start(support))
         yield next(self._adapt_from(_spread(centre, self.prior_spread), support, 0, draws))
         if steps:
@@ -167,7 +183,7 @@ class Platipus(MAML):
             yield kind(self, weights, repeated, count)
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        """Algorithm 1: the negative evidence lower bound of the queries, per query."""
+        """Return the negative evidence lower bound per query, as in the paper's Algorithm 1."""
         support, query = episodes.support, episodes.query
         prior, posterior = self.prior(support), self.posterior(query)
         *_, models = self._adapt_from(posterior, support, self.options.steps, draws)

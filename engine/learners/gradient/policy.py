@@ -18,19 +18,22 @@ from engine.tasks.episode import Episodes, tree_map
 from engine.tasks.family import Family
 
 HIDDEN = 50
-DIVERGED = 1000.0  # the most that an attempt costs, so that one that diverges can be learned from
+DIVERGED = 1000.0  # caps an attempt's cost, so that one that diverges still gives a usable gradient
 
 
 class PolicyOptions(JudgedOptions):
+    """Adds the length of the policy's history and the size of its exploration noise."""
+
     history: int = Field(3, ge=2, le=25, description="Recent gradients that the policy sees")
     exploration: float = Field(0.2, gt=0, le=2, description="Spread of the actions in training")
 
 
 class PolicyOptimiser(GradientLearner):
-    """Its state is the recent gradients and changes of the loss, and its action is the step.
+    """Learns the optimiser as a policy, by REINFORCE.
 
-    For each layer, the step is a weighted sum of that layer's recent gradients. Training tries
-    noisy steps and keeps what lowered the loss: nothing is differentiated through a step.
+    Its state describes the recent gradients and changes of the loss, and its action is the step:
+    for each layer, a weighted sum of that layer's recent gradients. Training tries noisy steps and
+    reinforces those that lowered the loss, so nothing is differentiated through a step.
     """
 
     Options = PolicyOptions
@@ -66,14 +69,18 @@ class PolicyOptimiser(GradientLearner):
             nn.init.zeros_(parameter)
 
     def policy(self, state: Tensor) -> Tensor:
-        """The mean action: for each layer, a weight for each of its recent gradients."""
+        """Return the mean action: for each layer, a weight for each of its recent gradients."""
         actions = self.actions(softplus(self.hidden(state)) - 0.7) / 4
         return actions.unflatten(-1, (-1, self.options.history))
 
     def rule(
         self, rates: Weights, noise: Tensor | None = None, states: list[Tensor] | None = None
     ) -> Rule:
-        """With `noise` [tasks, steps, layers, history] it explores, and lists its `states`."""
+        """Return the update rule that follows the policy.
+
+        Given `noise` [tasks, steps, layers, history] and a list `states`, the rule explores by
+        adding the noise to its actions, and appends each state that it visits to the list.
+        """
         history = self.options.history
         seen: deque[tuple[Tensor, Weights]] = deque(maxlen=history)
 
@@ -117,7 +124,10 @@ class PolicyOptimiser(GradientLearner):
 
 
 def _state(losses: Tensor, recent: list[Tensor], history: int) -> Tensor:
-    """The loss and its changes, and each recent gradient's size and angle to the newest."""
+    """Return the policy's input, from the recent losses and gradients.
+
+    It has the loss and its changes, and each gradient's norm and cosine with the newest.
+    """
     logs = (losses + TINY).log()
     parts = [torch.cat([logs[:, :1] / 4, logs[:, 1:] - logs[:, :1]], 1)]
     for grads in recent:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class GradientPredictor(Predictor):
+    """Predicts with a learner's network at adapted weights, with Laplace bands if it has them."""
+
     learner: "MAML"
     weights: Weights
     support: Examples

@@ -13,12 +13,12 @@ LOGIT_SCALE = 16.0
 
 
 class PretrainingHead(nn.Module):
-    """Holds a unit vector for each training class (Gidaris and Komodakis, 2018).
+    """Is a cosine classifier over all training classes (Gidaris and Komodakis, 2018).
 
-    For a network that has an ordinary head of its own, it is an ordinary linear layer.
+    For a network that has an ordinary head of its own, it is an ordinary linear layer instead.
 
-    Fine-tuning throws it away, and on Omniglot it outweighs the network many times. So it is left
-    out of the stored state; an interrupted run finds it again among the optimiser's weights.
+    Fine-tuning discards it, and on Omniglot it is many times the size of the network. So it is left
+    out of the state dict; a resumed run restores it from the optimiser's weights.
     """
 
     def __init__(self, width: int, classes: int, generator: torch.Generator) -> None:
@@ -26,6 +26,7 @@ class PretrainingHead(nn.Module):
         self.directions = nn.Parameter(0.05 * torch.randn(classes, width, generator=generator))
 
     def loss(self, network: Network, episodes: Episodes) -> Tensor:
+        """Return each task's cross-entropy over all training classes, on support and queries."""
         pooled = episodes.support.joined(episodes.query)
         features = network.embed(pooled.x, pretraining=self.training)
         if network.ways:

@@ -1,4 +1,4 @@
-"""Reptile."""
+"""Reptile: first-order meta-learning that moves the initial weights towards adapted ones."""
 
 from collections import deque
 from dataclasses import replace
@@ -12,7 +12,10 @@ from engine.tasks.episode import Episodes
 
 
 class Reptile(SearchedSteps):
-    """Needs no split into support and queries, and no derivative of the inner loop."""
+    """Trains on each task for a few steps, then moves the initial weights towards the result.
+
+    It needs no split into support and queries, and no derivative of the inner loop.
+    """
 
     about = replace(
         MAML.about,
@@ -27,7 +30,7 @@ class Reptile(SearchedSteps):
     )
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        """Half the squared distance travelled, whose gradient is Reptile's θ − φ."""
+        """Return half the squared distance that the weights move, whose gradient is θ − φ."""
         pooled = episodes.support.joined(episodes.query)
         start = self.network.start(pooled)
         with torch.no_grad():

@@ -15,16 +15,21 @@ from engine.tasks.episode import Episodes, in_chunks, tree_map
 if TYPE_CHECKING:
     from engine.learners.gradient.maml import MAML
 
-SLACK = 1 / 12  # of a chart's height: so small a miss is no divergence. With classes it is one nat.
+# An error below this share of a chart's height is never taken for divergence. With classes, the
+# slack is one nat of loss.
+SLACK = 1 / 12
 SHOTS, SETTLING_TASKS = 5, 1000
 RARELY = 0.004  # the share of validation tasks that may need the net, well inside 1% of test tasks
 SHRINK, MOST_SHRINKS = 0.9, 30
 MOST_HALVINGS = 100
-ROUNDING = 1e-4  # a fall below this share of the loss cannot be told from rounding error
+ROUNDING = 1e-4  # a decrease below this share of the loss cannot be told from rounding error
 
 
 def safeguarded(learner: "MAML", rule: Rule, objective: Objective) -> Rule:
-    """Wrap `rule` as the learner's options ask. Training has no net, so it cannot lean on one."""
+    """Wrap `rule` in a line search or a safety net, as the learner's options ask.
+
+    The safety net is off in training, so that the learner cannot come to rely on it.
+    """
     options, family = learner.options, learner.family
     if options.line_search:
         return with_line_search(rule, objective, second_order=learner.keeps_graph)
@@ -59,14 +64,16 @@ def settle_step_sizes(learner: "MAML", validation: Episodes) -> None:
         if acted <= RARELY * len(full):
             return
         torch._foreach_add_(log_rates, math.log(SHRINK))
-    # Their size was not the trouble, and a learner that stands still would be no better.
+    # Shrinking did not help, so restore the step sizes: a learner that barely moves is no better.
     torch._foreach_sub_(log_rates, MOST_SHRINKS * math.log(SHRINK))
 
 
 def with_safety_net(rule: Rule, objective: Objective, slack: float) -> Rule:
-    """Halve a task's steps from when one would take its loss past twice the first, plus `slack`.
+    """Wrap `rule` so that it halves a task's steps whenever one would diverge.
 
-    Until then the steps are exactly the rule's, overshoots and oscillations included.
+    A step diverges if it takes the loss above twice the initial loss plus `slack`. A halving also
+    applies to all later steps. Until the first, the steps are exactly the rule's, overshoots and
+    oscillations included.
     """
     seen: tuple[Tensor, Tensor] | None = None
 
@@ -89,18 +96,21 @@ def with_safety_net(rule: Rule, objective: Objective, slack: float) -> Rule:
 
 
 def with_line_search(rule: Rule, objective: Objective, *, second_order: bool) -> Rule:
-    """Cut every step that overshoots back to the bottom of a parabola through a trial of it.
+    """Wrap `rule` so that it shortens each step that overshoots, by quadratic interpolation.
 
-    The cut is continuous in the data, and second-order learners train through it. They learn to
-    lean on it, so a learner with a line search is no longer the method of its paper.
+    The step is cut back to the minimum of a parabola fitted through one trial of it. The cut is
+    continuous in the data, and second-order learners train through it. They come to rely on it, so
+    a learner with a line search is no longer the method of its paper.
     """
 
     def update(weights: Weights, loss: Tensor, grads: Weights) -> Weights:
         step = rule(weights, loss, grads)
         with torch.set_grad_enabled(second_order):
             fall = torch.stack([(grads[n] * step[n]).flatten(1).sum(1) for n in step]).sum(0)
-            fall = fall.clamp_min(0)  # a learned step may point uphill, and must then prove itself
-            # A parabola that stays above zero turns before 2·loss/fall; no need to try further.
+            # A learned step may point uphill. It is then kept only if its trial does not raise
+            # the loss.
+            fall = fall.clamp_min(0)
+            # A non-negative parabola has its minimum before 2·loss/fall, so the trial stops there.
             reach = ((2 * loss + TINY) / (fall + TINY)).clamp_max(1)
             fall = reach * fall
             bend = objective(_after(weights, _scaled(step, reach))) - loss + fall

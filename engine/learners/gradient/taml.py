@@ -20,6 +20,8 @@ from engine.tasks.family import Family
 
 
 class TAMLOptions(GradientOptions):
+    """Adds the form and weight of the penalty, and the number of classes with their own column."""
+
     form: Literal["inequality", "entropy"] = Field("inequality", description="What is penalised")
     weight: float = Field(0.1, ge=0, le=100, description="Of the penalty; with 0 this is MAML")
     ways: int | None = Field(
@@ -28,10 +30,11 @@ class TAMLOptions(GradientOptions):
 
 
 class TAML(MAML):
-    """Under MAML's head here, where all classes start alike, both penalties would be constant.
+    """Is MAML with a penalty, by entropy or inequality, on initial weights that favour some tasks.
 
-    So each class has a starting column of its own, as in the paper, which fixes their number. A
-    Conv4 holds those columns itself; `ways` adds them to a network that cannot.
+    MAML's head here starts all classes alike, which would make both penalties constant. So each
+    class has a starting column of its own, as in the paper, which fixes their number. A Conv4 holds
+    those columns itself; `ways` adds them to a network that cannot.
     """
 
     Options = TAMLOptions
@@ -86,10 +89,11 @@ class TAML(MAML):
 
 
 def entropy(logits: Tensor) -> Tensor:
+    """Return the entropy, in nats, of the softmax over the last axis."""
     return -(logits.softmax(-1) * logits.log_softmax(-1)).sum(-1)
 
 
 def theil(losses: Tensor) -> Tensor:
-    """Each task's term of the Theil index, which is their mean: 0 if all losses are equal."""
+    """Return each task's term of the Theil index. Their mean, the index, is 0 for equal losses."""
     ratios = (losses + 1e-8) / (losses.mean() + 1e-8)
     return ratios * ratios.log()

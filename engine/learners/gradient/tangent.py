@@ -1,7 +1,8 @@
 """An MLP's Jacobian with respect to its weights, in factors.
 
-At one input, a layer's Jacobian is the outer product of what enters the layer and the output's
-gradient along what leaves it. Kernels, curvature and samples all follow from those two vectors.
+At one input, a layer's Jacobian is the outer product of the layer's input and the gradient of the
+network's output with respect to the layer's output. Kernels, curvature and samples all follow from
+those two vectors.
 """
 
 from typing import NamedTuple
@@ -15,7 +16,10 @@ from engine.networks.mlp import MLP
 
 
 class Factors(NamedTuple):
-    """For one group of weights. A bias, or an extra input, has the single input 1."""
+    """Holds the Jacobian's factors for one group of weights.
+
+    A bias, or an extra input, has the single input 1.
+    """
 
     inputs: Tensor  # [tasks, points, fan in]
     grads: Tensor  # [tasks, points, fan out]
@@ -24,7 +28,7 @@ class Factors(NamedTuple):
 def factors(
     network: MLP, weights: Weights, x: Tensor, *, second_order: bool = False
 ) -> dict[str, Factors]:
-    """The factors of each entry of `weights`, for a network with one output."""
+    """Return the Jacobian's factors for each entry of `weights`, for a network with one output."""
     # With a copy of each bias for each point, one backward pass keeps the points apart.
     copies = {
         name: value.expand(-1, x.shape[1], -1)
