@@ -12,15 +12,15 @@ HEADS = 4
 
 
 class Memory(NamedTuple):
-    """A set, ready to be attended to."""
+    """Holds a set's keys and values, ready to be attended to. The first token is the blank."""
 
     keys: Tensor  # [tasks, heads, tokens, width of a head]
     values: Tensor
-    mask: Tensor  # [tasks, 1, 1, tokens], false for padding
+    mask: Tensor  # [tasks, 1, 1, tokens], false for padding; or else a bias to add to the scores
 
 
 class Attention(nn.Module):
-    """Multi-head attention. A learned blank is always on offer, so a set may be empty."""
+    """Is multi-head attention with a learned blank token, so that a set may be empty."""
 
     def __init__(self, width: int, generator: torch.Generator) -> None:
         super().__init__()
@@ -30,6 +30,7 @@ class Attention(nn.Module):
         self.blank = nn.Parameter(0.1 * torch.randn(2, 1, 1, width, generator=generator))
 
     def remember(self, keys: Tensor, values: Tensor, mask: Tensor) -> Memory:
+        """Project a set's keys and values, put the blank first, and split them into heads."""
         keys, values = (
             self._split(torch.cat([blank.expand(len(part), -1, -1), part], 1))
             for blank, part in zip(self.blank, (self.key(keys), self.value(values)), strict=True)
@@ -37,11 +38,12 @@ class Attention(nn.Module):
         return Memory(keys, values, pad(mask, (1, 0), value=True)[:, None, None])
 
     def forward(self, queries: Tensor, memory: Memory) -> Tensor:
+        """Return what each query reads from the set: [tasks, queries, width]."""
         read = scaled_dot_product_attention(self._split(self.query(queries)), *memory)
         return self.out(read.transpose(1, 2).flatten(2))
 
     def weights(self, queries: Tensor, memory: Memory) -> Tensor:
-        """The heads' mean weight on each token but the blank: [tasks, queries, tokens]."""
+        """Return the heads' mean weight on each token but the blank: [tasks, queries, tokens]."""
         keys = memory.keys
         each = torch.ones_like(keys[..., 0]).diag_embed()
         read = scaled_dot_product_attention(
@@ -54,7 +56,7 @@ class Attention(nn.Module):
 
 
 class Block(nn.Module):
-    """A transformer layer whose tokens read a set, which need not be their own."""
+    """Is a pre-norm transformer layer whose tokens attend to a set, which need not be their own."""
 
     def __init__(self, width: int, generator: torch.Generator) -> None:
         super().__init__()
@@ -67,16 +69,21 @@ class Block(nn.Module):
                 parameter.mul_(0.2)
 
     def remember(self, tokens: Tensor, mask: Tensor) -> Memory:
+        """Return the keys and values of `tokens`, for this layer to attend to."""
         normal = self.before_attention(tokens)
         return self.attention.remember(normal, normal, mask)
 
     def forward(self, tokens: Tensor, memory: Memory) -> Tensor:
+        """Return the tokens after residual attention to `memory` and a residual MLP."""
         tokens = tokens + self.attention(self.before_attention(tokens), memory)
         return tokens + self.mlp(self.before_mlp(tokens))
 
 
 class FourierFeatures(nn.Module):
-    """An input with sines and cosines of itself, whose dot products tell near from far."""
+    """Encodes an input as itself plus its sines and cosines at learned frequencies.
+
+    Dot products of these features tell near inputs from far ones.
+    """
 
     def __init__(
         self, inputs: int, frequencies: int, gain: float, generator: torch.Generator
@@ -86,12 +93,13 @@ class FourierFeatures(nn.Module):
         self.frequencies = nn.Parameter(torch.randn(inputs, frequencies, generator=generator))
 
     def forward(self, x: Tensor) -> Tensor:
+        """Map [..., inputs] to [..., inputs + 2 × frequencies]."""
         angles = (x * self.gain) @ self.frequencies
         return torch.cat([x * (self.gain / 4), angles.sin(), angles.cos()], -1)
 
 
 class Scaled(nn.Module):
-    """An input times a gain, for a network that does without `FourierFeatures`."""
+    """Multiplies an input by a gain, for a network that does without `FourierFeatures`."""
 
     def __init__(self, inputs: int, gain: float) -> None:
         super().__init__()

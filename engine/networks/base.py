@@ -10,13 +10,13 @@ from engine.tasks.episode import Examples
 
 Weights = dict[str, Tensor]  # each with a leading task axis
 
-MANY_ROWS = 512  # from which oneDNN repays its slower start
+MANY_ROWS = 512  # from this many rows on, oneDNN's speed outweighs its start-up cost
 
 
 class Network(nn.Module, ABC):
-    """A pure function of explicit weights, so that threads and tasks can share one module.
+    """Is a pure function of explicit weights, so that threads and tasks can share one module.
 
-    The module holds only the starting point, in `initial`.
+    The module holds only the initial weights, in `initial`.
     """
 
     initial: nn.ParameterDict
@@ -26,7 +26,7 @@ class Network(nn.Module, ABC):
     reads_support = False  # true if it normalises by the support set's statistics
 
     def start(self, support: Examples) -> Weights:
-        """The weights before adapting: one view of the starting point for each task.
+        """Return the weights before adapting: one view of the initial weights for each task.
 
         A head of one column is repeated for every class, so any number of ways start out alike.
         """
@@ -41,41 +41,46 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def features(self, weights: Weights, x: Tensor, support: Examples | None = None) -> Tensor:
-        """The last hidden layer at x [tasks, examples, ...]: [tasks, examples, width]."""
+        """Return the last hidden layer at x [tasks, examples, ...]: [tasks, examples, width]."""
 
     @abstractmethod
     def head(self, weights: Weights, features: Tensor) -> Tensor:
-        """The outputs, from the weights whose names begin with "head"."""
+        """Map features to outputs, using the weights whose names begin with "head"."""
 
     def forward(self, weights: Weights, x: Tensor, support: Examples | None = None) -> Tensor:
+        """Return the outputs at x. `support` is needed only if `reads_support` is true."""
         return self.head(weights, self.features(weights, x, support))
 
     def embed(self, x: Tensor, *, pretraining: bool = False) -> Tensor:
-        """The features before any adapting. All tasks share those weights, so they go as one."""
+        """Return the features under the initial weights, running all tasks as one batch."""
         weights = {name: value[None] for name, value in self.initial.items()}
         features = self.pretraining_features if pretraining else self.features
         return features(weights, x.flatten(0, 1)[None])[0].unflatten(0, x.shape[:2])
 
     def pretraining_features(self, weights: Weights, x: Tensor) -> Tensor:
-        """The features of one ordinary batch, from which a network may learn its statistics."""
+        """Return one ordinary batch's features. A network may update its running statistics."""
         return self.features(weights, x)
 
 
 def is_head(name: str) -> bool:
+    """Tell whether the weight with this name belongs to the output layer."""
     return name.startswith("head")
 
 
 def dense(weights: Weights, layer: str, inputs: Tensor) -> Tensor:
-    """One linear layer for all tasks at once. A bias is [tasks, 1, outputs]."""
+    """Apply each task's own linear layer, for all tasks at once. A bias is [tasks, 1, outputs]."""
     weight, bias = weights[f"{layer}_weight"], weights[f"{layer}_bias"]
     if weight.shape[-1] == 1 and not torch.is_grad_enabled():
-        # The library is several times faster at a row than at a column.
+        # `bmm` is several times faster when its result is a row than when it is a column.
         return bias + weight.reshape(len(weight), 1, -1).bmm(inputs.mT).mT
     return bias.baddbmm(inputs, weight)
 
 
 def affine(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """`functional.linear`. Large predictions go to oneDNN, twice as fast as MKL on AMD's CPUs."""
+    """Compute `functional.linear`, through oneDNN for large inputs on a CPU with gradients off.
+
+    On AMD's CPUs, oneDNN is twice as fast as MKL.
+    """
     large = inputs.numel() >= MANY_ROWS * weight.shape[1] and weight.shape[1] > 8
     plain = inputs.is_cpu and inputs.dtype == torch.float32 and not torch.is_grad_enabled()
     if large and plain and torch.backends.mkldnn.is_available():

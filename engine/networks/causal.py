@@ -1,7 +1,8 @@
 """SNAIL's stack of causal convolutions and attention (Mishra et al., 2018).
 
-Every block appends to its input, so a token's final features hold what it offered at each depth.
-A sequence is therefore read once, and any number of queries can each be its next token.
+Every block concatenates its output to its input, so a token's final features contain its input to
+every block. A sequence is therefore read once, and any number of queries can each be its next
+token.
 """
 
 import math
@@ -16,48 +17,58 @@ from engine.tasks.spaces import ABSENT
 
 
 class Past(NamedTuple):
+    """Holds a sequence that the stack has read, for queries to follow."""
+
     features: Tensor  # [tasks, tokens, width]
     mask: Tensor  # [tasks, tokens], false for padding and for what is still unread
 
 
 class Dense(nn.Module):
-    """A gated convolution of a token and the one `dilation` places before it."""
+    """Is a gated causal convolution of a token and the one `dilation` places before it."""
 
     def __init__(self, width: int, filters: int, dilation: int, generator: torch.Generator) -> None:
         super().__init__()
         self.dilation, self.added = dilation, filters
         self.own, self.earlier = (linear(width, 2 * filters, generator) for _ in range(2))
-        with torch.no_grad():  # the order of examples is mostly noise, so start nearly deaf to it
+        with torch.no_grad():  # the order of examples is mostly noise, so start nearly ignoring it
             self.earlier.weight.mul_(0.1)
 
     def forward(self, tokens: Tensor, past: Tensor, gaps: Tensor) -> Tensor:
+        """Return the channels to append to `tokens`.
+
+        `gaps` [tasks, tokens, past tokens] says how many places earlier each past token lies.
+        """
         shift = (gaps == self.dilation).to(tokens.dtype)
         value, gate = self.own(tokens).baddbmm(shift, self.earlier(past)).chunk(2, -1)
         return value.tanh() * gate.sigmoid()
 
 
 class Lookup(nn.Module):
-    """One head of attention over earlier tokens, and over a blank, since there may be none."""
+    """Is one head of causal attention. It can also attend to a blank, as the past may be empty."""
 
     def __init__(self, width: int, keys: int, values: int, generator: torch.Generator) -> None:
         super().__init__()
         self.added = values
         self.query, self.key = (linear(width, keys, generator) for _ in range(2))
         self.value = linear(width, values, generator)
-        with torch.no_grad():  # like attends to like from the start, which spares a long plateau
+        # With equal query and key weights, similar tokens attend to each other from the start,
+        # which avoids a long plateau in training.
+        with torch.no_grad():
             nn.init.orthogonal_(self.key.weight, generator=generator)
             self.query.weight.copy_(self.key.weight)
 
     def weights(self, tokens: Tensor, past: Tensor, gaps: Tensor) -> Tensor:
+        """Return the weights on past tokens, without the blank's: [tasks, tokens, past tokens]."""
         scores = self.query(tokens) @ self.key(past).mT / math.sqrt(self.key.out_features)
         return pad(scores.where(gaps > 0, ABSENT), (1, 0)).softmax(-1)[..., 1:]
 
     def forward(self, tokens: Tensor, past: Tensor, gaps: Tensor) -> Tensor:
+        """Return the channels to append to `tokens`: the weighted sum of earlier tokens' values."""
         return self.weights(tokens, past, gaps) @ self.value(past)
 
 
 class CausalStack(nn.Module):
-    """Attention, convolutions, attention, convolutions, attention."""
+    """Stacks three attention blocks, with a run of dilated convolutions between each two."""
 
     def __init__(
         self,
@@ -84,20 +95,21 @@ class CausalStack(nn.Module):
         self.layers, self.width = nn.ModuleList(self.blocks), width
 
     def read(self, tokens: Tensor, mask: Tensor) -> Past:
+        """Run a sequence [tasks, tokens, width] through every block, and keep its features."""
         gaps = _gaps(mask.cumsum(1), mask)
         for block in self.blocks:
             tokens = torch.cat([tokens, block(tokens, tokens, gaps)], -1)
         return Past(tokens, mask)
 
     def forward(self, queries: Tensor, past: Past) -> Tensor:
-        """The features of each query, as if it alone came next."""
+        """Return the features of each query, as if it alone came next in the sequence."""
         gaps = _next_gaps(queries, past)
         for block, width in zip(self.blocks, self.widths, strict=True):
             queries = torch.cat([queries, block(queries, past.features[..., :width], gaps)], -1)
         return queries
 
     def attention(self, queries: Tensor, past: Past) -> Tensor:
-        """The mean of the three heads' weights: [tasks, queries, tokens]."""
+        """Return the mean of the three attention blocks' weights: [tasks, queries, tokens]."""
         features, gaps = self(queries, past), _next_gaps(queries, past)
         heads = [
             block.weights(features[..., :width], past.features[..., :width], gaps)
@@ -108,7 +120,7 @@ class CausalStack(nn.Module):
 
 
 def _gaps(places: Tensor, mask: Tensor) -> Tensor:
-    """How far before each of `places` each real token lies. Padding takes up no place."""
+    """Return how far before each of `places` each token lies. Padding takes up no place."""
     return (places[:, :, None] - mask.cumsum(1)[:, None]) * mask[:, None]
 
 

@@ -29,12 +29,14 @@ NetworkSettings = Annotated[
 
 
 def network_defaults(family: Family) -> dict[str, Any]:
+    """Return the default `network` option for images, a Conv4 to suit their size, or nothing."""
     if family.kind != "image":
         return {}
     return {"network": PHOTO_CONV if family.input_shape[0] > 32 else ConvSettings()}
 
 
 def build_network(settings: NetworkSettings, family: Family, generator: torch.Generator) -> Network:
+    """Build the network that `settings` describes, sized for the family's inputs."""
     if isinstance(settings, MLPSettings):
         # One output column serves every class, unless labels have fixed meanings.
         outputs = len(family.labels) if isinstance(family, ClassFamily) else 0

@@ -24,6 +24,8 @@ Filters = Annotated[int, Field(ge=1, le=256)]
 
 
 class ConvSettings(Settings):
+    """Describes a Conv4's blocks, normalisation, readout and head."""
+
     kind: Literal["conv"] = "conv"
     channels: tuple[Filters, Filters, Filters, Filters] = Field(
         (32, 64, 96, 128), description="Filters in each block"
@@ -57,10 +59,10 @@ def block_weights(
 
 
 class Conv4(Network):
-    """Four blocks of 3×3 convolution, halving, normalisation, a bias and ReLU. All of it adapts.
+    """Stacks four blocks of 3×3 convolution, downsampling, normalisation, a bias and ReLU.
 
-    Unless `ways` gives each class a random column, the head starts at zero, and so suits any
-    number of classes.
+    Every weight adapts. Unless `ways` gives each class a random column, the head starts at zero,
+    and so suits any number of classes.
     """
 
     def __init__(
@@ -106,7 +108,10 @@ class Conv4(Network):
         moments: dict[str, Moments] | None = None,
         mask: Tensor | None = None,
     ) -> Tensor:
-        """Normalise by each block's `moments`, if given. With a `mask`, first measure them on x."""
+        """Return the features, normalised by each block's `moments` if given, or else by image.
+
+        With a `mask`, first measure the moments on x and store them in `moments`.
+        """
         settings, tasks, dtype = self.settings, len(x), weights["head_weight"].dtype
         maps = side_by_side(x, dtype)
         if settings.patch > 1:  # patches keep every pixel, yet spare all blocks most of their work

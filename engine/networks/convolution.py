@@ -16,14 +16,17 @@ from torch.nn import functional
 
 
 def side_by_side(x: Tensor, dtype: torch.dtype) -> Tensor:
-    """Lay uint8 images [tasks, examples, height, width, channels] out as groups, from 0 to 1."""
+    """Lay out uint8 images [tasks, examples, height, width, channels] with a group per task.
+
+    Pixels are scaled to the range from 0 to 1.
+    """
     # With one channel the strides would be ambiguous, and the slower layout would be chosen.
     pixels = x.permute(1, 0, 4, 2, 3).flatten(1, 2)
     return pixels.to(dtype, memory_format=torch.channels_last).div_(255)
 
 
 def by_task(maps: Tensor, tasks: int) -> Tensor:
-    """Undo `side_by_side`: [tasks, examples, height, width, channels]."""
+    """Undo the layout of `side_by_side`, giving [tasks, examples, height, width, channels]."""
     return maps.unflatten(1, (tasks, -1)).permute(1, 0, 3, 4, 2)
 
 
@@ -33,6 +36,7 @@ def grouped(kernels: Tensor) -> Tensor:
 
 
 def convolve(images: Tensor, kernels: Tensor, stride: int = 1) -> Tensor:
+    """Convolve each task's images with its own 3×3 kernels, with one pixel of zero padding."""
     return _Convolve.apply(images, kernels, stride)
 
 
@@ -41,7 +45,10 @@ def _groups(images: Tensor, kernels: Tensor) -> int:
 
 
 def _backward(grad: Tensor, images: Tensor, kernels: Tensor, stride: int, wanted: int) -> Tensor:
-    """Return the gradient for the images (0) or the kernels (1); that one lends only its shape."""
+    """Return the gradient for the images (`wanted` is 0) or the kernels (1).
+
+    Of the tensor whose gradient is wanted, only the shape is used.
+    """
     images, kernels = images.to(grad.dtype), kernels.to(grad.dtype)
     mask = [wanted == 0, wanted == 1, False]
     return torch.ops.aten.convolution_backward(

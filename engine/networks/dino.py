@@ -20,12 +20,13 @@ MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def installed() -> bool:
+    """Tell whether timm is installed, without importing it."""
     return find_spec("timm") is not None
 
 
 @cache
 def _network() -> nn.Module:
-    """The first call downloads 88 MB into Hugging Face's cache."""
+    """Load DINOv2 once. The first use downloads 88 MB into Hugging Face's cache."""
     if not installed():
         raise FewsightError(f"DINOv2 needs an optional package: {INSTALL}")
     import timm
@@ -39,7 +40,7 @@ def _network() -> nn.Module:
 
 @torch.no_grad()
 def embed(images: np.ndarray, progress: Progress = silent) -> np.ndarray:
-    """Unit-length features [images, 384] of uint8 photos [images, height, width, 3]."""
+    """Return unit-length features [images, 384] of uint8 photos [images, height, width, 3]."""
     parts: list[Tensor] = []
     for first in range(0, len(images), BATCH):
         batch = torch.tensor(images[first : first + BATCH]) / 255

@@ -10,10 +10,12 @@ from engine.networks.mlp import linear
 from engine.networks.recurrent import LSTM, Carry
 
 DECAY = 0.95  # of a slot's usage at each step
-SOFTENING = 0.1  # added to a slot's squared length, so that a trace of a write matches no key
+SOFTENING = 0.1  # added to a slot's squared length, so that a nearly empty slot matches no key
 
 
 class State(NamedTuple):
+    """Holds the controller's state, the memory and the last read, with a row for each sequence."""
+
     carry: Carry
     memory: Tensor  # [rows, slots, width + tags]
     usage: Tensor  # [rows, slots]
@@ -22,7 +24,11 @@ class State(NamedTuple):
 
 
 class ExternalMemory(nn.Module):
-    """A write may carry a tag, which is read back with it and which the controller never sees."""
+    """Is an LSTM controller with a memory that it reads by content and writes by usage.
+
+    A write goes to a blend of the least-used slot and the slots last read. It may carry a tag,
+    which is read back with it and which the controller never sees.
+    """
 
     def __init__(
         self,
@@ -45,8 +51,10 @@ class ExternalMemory(nn.Module):
 
     @torch.no_grad()
     def _start_as_delay_line(self, inputs: int, labels: int) -> None:
-        """Half the units see the input and make the key. The others see those units one step
-        later, with the label, and make what is written. Finding this by gradient takes hours.
+        """Initialise the controller to store each input when its label arrives, one step later.
+
+        Half the units see the input and make the key. The others see those units one step later,
+        with the label, and make what is written. Finding this by gradient descent takes hours.
         """
         controller, half = self.controller, self.controller.units // 2
         now, later = slice(half), slice(half, 2 * half)
@@ -70,8 +78,9 @@ class ExternalMemory(nn.Module):
         self.gate.bias.fill_(-3)
 
     def start(self, rows: int, tags: int) -> State:
+        """Return an empty state for `rows` sequences, with `tags` extra columns in each slot."""
         zeros, width = self.gate.bias.new_zeros, self.width + tags
-        # A slight slope settles which of the empty slots counts as least used.
+        # A slight ramp breaks ties over which of the empty slots is least used.
         usage = torch.linspace(0, 1e-2, self.slots, device=self.gate.bias.device) + zeros(rows, 1)
         return State(
             self.controller.blank(rows),
@@ -82,7 +91,10 @@ class ExternalMemory(nn.Module):
         )
 
     def forward(self, state: State, inputs: Tensor, tag: Tensor, strength: Tensor) -> State:
-        """Think, write, then read. `strength` multiplies the cosines before their softmax."""
+        """Step the controller, write to the memory, then read from it.
+
+        `strength` multiplies the cosines before their softmax.
+        """
         carry = self.controller(torch.cat([inputs, self._recalled(state)], 1), state.carry)
         keys, contents = (
             layer(carry.hidden).tanh().unflatten(1, (self.heads, -1))
@@ -100,7 +112,7 @@ class ExternalMemory(nn.Module):
         return State(carry, memory, usage, reading, reading @ memory)
 
     def features(self, state: State) -> Tensor:
-        """What a classifier is given: [rows, outputs]."""
+        """Return a classifier's input, the hidden state and the last read: [rows, outputs]."""
         return torch.cat([state.carry.hidden, self._recalled(state)], 1)
 
     def _recalled(self, state: State) -> Tensor:

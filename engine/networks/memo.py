@@ -10,9 +10,9 @@ BATCH = 32  # images at a time, so that their feature maps stay in the cache
 
 
 class Remembering(Network):
-    """Gives `network`'s answers, and keeps those of its unadapted weights.
+    """Wraps a network, and caches each image's features under the unadapted weights.
 
-    It never forgets, so it suits a finite set of images and weights that no longer change.
+    Nothing is ever evicted, so it suits a finite set of images and weights that no longer change.
     """
 
     def __init__(self, network: Network) -> None:
@@ -37,7 +37,7 @@ class Remembering(Network):
         return torch.stack([self.seen[key] for key in keys]).unflatten(0, x.shape[:2])
 
     def _unadapted(self, weights: Weights) -> bool:
-        """Whether the body is still a view of the starting point, and needs no gradient."""
+        """Tell whether the body is still a view of the initial weights, and needs no gradient."""
         return all(
             value.data_ptr() == self.initial[name].data_ptr() and not value.requires_grad
             for name, value in weights.items()
@@ -46,7 +46,10 @@ class Remembering(Network):
 
 
 def remember(learner: torch.nn.Module) -> None:
-    """Make a learner's network remember, in place. Nothing else may be using that learner."""
+    """Make a learner's network cache its features, unless they depend on the support set.
+
+    It changes the learner in place, so nothing else may be using that learner.
+    """
     network = getattr(learner, "network", None)
     if isinstance(network, Network) and not network.reads_support:
         learner.network = Remembering(network)

@@ -16,6 +16,8 @@ from engine.tasks.episode import Examples
 
 
 class MLPSettings(Settings):
+    """Describes an MLP's layers, gains and initialisation."""
+
     kind: Literal["mlp"] = "mlp"
     hidden: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = Field(
         (40, 40), min_length=1, max_length=8, description="Width of each hidden layer"
@@ -33,6 +35,8 @@ class MLPSettings(Settings):
 
 
 class MLP(Network):
+    """Is a multilayer perceptron with weights for each task, and optional CAVIA context inputs."""
+
     def __init__(
         self, settings: MLPSettings, inputs: int, outputs: int, generator: torch.Generator
     ) -> None:
@@ -46,7 +50,8 @@ class MLP(Network):
             std = settings.initial_std or math.sqrt((1 if layer == "head" else 2) / fan_in)
             nn.init.trunc_normal_(weight, std=std, a=-2 * std, b=2 * std, generator=generator)
             if layer == "layer0" and settings.initial_std is None:
-                bias.uniform_(-1, 1, generator=generator)  # spreads the bends along the input
+                # Random biases spread the points where the units bend along the input.
+                bias.uniform_(-1, 1, generator=generator)
                 if settings.bends:
                     bias *= settings.bends * settings.input_gain * weight.norm(dim=0)
             self.initial[f"{layer}_weight"], self.initial[f"{layer}_bias"] = weight, bias
@@ -57,7 +62,7 @@ class MLP(Network):
         return self.layer_inputs(weights, x)["head"]
 
     def layer_inputs(self, weights: Weights, x: Tensor) -> dict[str, Tensor]:
-        """What enters each layer."""
+        """Return the input of each layer, the head included, by the layer's name."""
         hidden = x.flatten(2) * self.settings.input_gain
         if "context" in weights:
             hidden = torch.cat([hidden, weights["context"].expand(-1, x.shape[1], -1)], -1)
@@ -72,7 +77,7 @@ class MLP(Network):
 
 
 def perceptron(sizes: Sequence[int], generator: torch.Generator) -> nn.Sequential:
-    """An ordinary MLP, for learners that never change its weights when they adapt."""
+    """Build an ordinary SiLU MLP, for learners that never change its weights when they adapt."""
     modules: list[nn.Module] = []
     for fan_in, fan_out in pairwise(sizes):
         modules += [linear(fan_in, fan_out, generator), nn.SiLU()]
@@ -80,12 +85,14 @@ def perceptron(sizes: Sequence[int], generator: torch.Generator) -> nn.Sequentia
 
 
 class Linear(nn.Linear):
+    """Is an `nn.Linear` that runs through `affine`, for faster large predictions on a CPU."""
+
     def forward(self, inputs: Tensor) -> Tensor:
         return affine(inputs, self.weight, self.bias)
 
 
 def linear(fan_in: int, fan_out: int, generator: torch.Generator) -> nn.Linear:
-    """A linear layer that takes nothing from the global random state."""
+    """Build a linear layer, initialised from `generator` and not from the global random state."""
     layer = Linear(fan_in, fan_out, device="meta")
     bound = 1 / math.sqrt(fan_in)
     weight = torch.empty(fan_out, fan_in).uniform_(-bound, bound, generator=generator)

@@ -18,14 +18,14 @@ def by_image(maps: Tensor, tasks: int) -> Tensor:
 
 
 class Moments(NamedTuple):
-    """The statistics of batch normalisation, each [tasks × channels, 1, 1]."""
+    """Holds the statistics of batch normalisation, each [tasks × channels, 1, 1]."""
 
     mean: Tensor
     scale: Tensor  # one over the standard deviation
 
     @classmethod
     def of(cls, maps: Tensor, mask: Tensor) -> Self:
-        """Measure them over the examples where `mask` [tasks, examples] is true."""
+        """Measure the statistics over the examples where `mask` [tasks, examples] is true."""
         counted = mask.T.repeat_interleave(maps.shape[1] // len(mask), 1)
         counted = counted.to(torch.promote_types(maps.dtype, torch.float32))
         shares = counted / counted.sum(0).clamp_min(1)
@@ -35,6 +35,7 @@ class Moments(NamedTuple):
         return cls(*(each.to(maps.dtype)[:, None, None] for each in (mean, scale)))
 
     def applied(self, maps: Tensor) -> Tensor:
+        """Return the maps standardised by these statistics."""
         return (maps - self.mean) * self.scale
 
 
@@ -44,7 +45,10 @@ def _sizes(maps: Tensor, tasks: int) -> tuple[int, int, int, int]:
 
 
 def _jacobian_times(vector: Tensor, maps: Tensor, means: Tensor, scales: Tensor) -> Tensor:
-    """The Jacobian of standardising is symmetric, so this serves forwards and backwards."""
+    """Multiply `vector` by the Jacobian of standardising.
+
+    The Jacobian is symmetric, so this is both the Jacobian-vector and the vector-Jacobian product.
+    """
     vector = vector.contiguous(memory_format=torch.channels_last)
     sizes, wanted = _sizes(maps, means.shape[1]), [True, False, False]
     backward = torch.ops.aten.native_group_norm_backward
@@ -52,7 +56,10 @@ def _jacobian_times(vector: Tensor, maps: Tensor, means: Tensor, scales: Tensor)
 
 
 class _Standardise(Function):
-    """PyTorch's second derivative of this takes dozens of passes, and changes the layout."""
+    """Is layer normalisation with a cheaper second derivative.
+
+    PyTorch's own takes dozens of passes over the maps, and changes their memory layout.
+    """
 
     @staticmethod
     def forward(ctx: Any, maps: Tensor, tasks: int) -> Tensor:
@@ -79,7 +86,11 @@ class _StandardiseGrad(Function):
 
     @staticmethod
     def backward(ctx: Any, tangent: Tensor) -> tuple[Tensor | None, ...]:
-        """For y of scale r, d(v·Jg)/dx is −r (mean(vy) Jg + mean(gy) Jv + mean(v Jg) y)."""
+        """Differentiate the gradient Jg, with respect to g and to the maps x.
+
+        For the output y, the inverse standard deviation r and the tangent v, d(v·Jg)/dx is −r
+        (mean(vy) Jg + mean(gy) Jv + mean(v Jg) y).
+        """
         grad, result, maps, standard, means, scales = ctx.saved_tensors
         pushed = _jacobian_times(tangent, maps, means, scales)
         g, jg, v, jv, y = (

@@ -1,7 +1,9 @@
-"""Max-pooling, and a bias with a ReLU, each with a lean second derivative.
+"""Max-pooling, and a bias with a ReLU, each with a cheap second derivative.
 
-Once it is known which numbers pass, both are linear. PyTorch's own operators still send a
-full-sized tensor of zeros back through each of them; detaching what they read stops that.
+Once it is known which values pass through, both are linear. PyTorch's own operators still
+backpropagate a full-sized tensor of zeros through each of them; detaching the saved tensors
+prevents that.
+
 Maps are [examples, channels, height, width].
 """
 
@@ -14,7 +16,7 @@ from torch.nn import functional
 
 
 def max_pool(maps: Tensor, window: int, *, ceil: bool = False) -> Tensor:
-    """With `ceil`, rows and columns that do not fill a window are pooled too, not dropped."""
+    """Max-pool over square windows. With `ceil`, partial windows are pooled too, not dropped."""
     return _MaxPool.apply(maps, window, ceil) if window > 1 else maps
 
 

@@ -11,11 +11,15 @@ KEPT_PER_UNIT = 8  # roughly how many numbers a step holds for its backward pass
 
 
 class Carry(NamedTuple):
+    """Holds an LSTM's hidden state and cell state between steps."""
+
     hidden: Tensor  # [rows, units]
     cell: Tensor
 
 
 class LSTM(nn.Module):
+    """Is an LSTM cell, which is run one step at a time."""
+
     def __init__(self, inputs: int, units: int, generator: torch.Generator) -> None:
         super().__init__()
         self.units = units
@@ -23,8 +27,8 @@ class LSTM(nn.Module):
         self.from_hidden = nn.Parameter(linear(units, 4 * units, generator).weight.data / 2)
 
     def forward(self, inputs: Tensor, carry: Carry | None = None) -> Carry:
-        """One step on `inputs` [rows, inputs]. With no `carry`, it starts from zeros."""
-        # With rows along memory, each gate is one block, which a small cell needs to be fast.
+        """Take one step on `inputs` [rows, inputs]. With no `carry`, start from zeros."""
+        # Laid out as [units, rows], each gate is contiguous, which a small cell needs to be fast.
         gates = self.from_input.bias[:, None].addmm(self.from_input.weight, inputs.T)
         if carry:
             gates = gates.addmm(self.from_hidden, carry.hidden.T)
@@ -36,6 +40,7 @@ class LSTM(nn.Module):
         return Carry((output_gate * cell.tanh()).T, cell.T)
 
     def blank(self, rows: int) -> Carry:
+        """Return the all-zero state for `rows` sequences."""
         zeros = self.from_hidden.new_zeros(rows, self.units)
         return Carry(zeros, zeros)
 
@@ -51,7 +56,8 @@ def sequence_lstm(inputs: int, units: int, generator: torch.Generator) -> nn.LST
 
 def read_masked(lstm: nn.LSTM, inputs: Tensor, mask: Tensor) -> Tensor:
     """Read `inputs` [rows, time, width] where `mask` is true, and return each place's output."""
-    order = (~mask).byte().argsort(dim=1, stable=True)[..., None]  # padding last changes nothing
+    # Move the padding to the end, where it cannot affect any real output.
+    order = (~mask).byte().argsort(dim=1, stable=True)[..., None]
     packed = inputs.take_along_dim(order, 1).to(next(lstm.parameters()).dtype)
     # Not every processor has an LSTM in bfloat16.
     with torch.autocast("cpu", enabled=False):

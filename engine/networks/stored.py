@@ -19,6 +19,8 @@ from engine.tasks.episode import Examples
 
 
 class StoredConvSettings(Settings):
+    """Describes a Conv4 with stored statistics: its blocks, its input and its output gain."""
+
     kind: Literal["conv4"] = "conv4"
     channels: Filters | tuple[Filters, Filters, Filters, Filters] = Field(
         64, description="Filters in each block"
@@ -33,11 +35,11 @@ class StoredConvSettings(Settings):
 
 
 class StoredConv4(Network):
-    """Four blocks of 3×3 convolution, max-pooling, normalisation and ReLU; the last has no ReLU.
+    """Stacks four blocks of 3×3 convolution, max-pooling, normalisation and ReLU.
 
-    Pooling comes first so that the rest touches a quarter of the numbers. Features have unit
-    length and the head starts at zero, so one gradient step makes it a cosine classifier.
-    Kernels and biases adapt; the normalisation's gains and statistics do not.
+    The last block has no ReLU. Pooling comes first so that the rest touches a quarter of the
+    numbers. Features have unit length and the head starts at zero, so one gradient step makes it a
+    cosine classifier. Kernels and biases adapt; the normalisation's gains and statistics do not.
     """
 
     blank_head = True
@@ -58,7 +60,7 @@ class StoredConv4(Network):
         self.filters = (filters,) * len(BLOCKS) if isinstance(filters, int) else filters
         self.initial = block_weights(inputs, self.filters, generator)
         rows = (len(BLOCKS), max(self.filters))  # a narrower block uses the start of its row
-        # Used by their size alone, so that scaling can come before or after the pooling.
+        # Only their absolute values are used, so that scaling commutes with max-pooling.
         self.gains = nn.Parameter(torch.ones(rows))
         self.means = nn.Buffer(torch.zeros(rows))
         self.variances = nn.Buffer(torch.ones(rows))
@@ -104,7 +106,7 @@ class StoredConv4(Network):
         return features @ weights["head_weight"] * self.settings.output_gain
 
     def _side_by_side(self, x: Tensor) -> Tensor:
-        """Tasks as groups of channels: [examples, tasks × channels, height, width]."""
+        """Resize and patch the images as set: [examples, tasks × channels, height, width]."""
         pixels, side = side_by_side(x, self.means.dtype), self.settings.side
         pixels = functional.interpolate(pixels, side, mode="area") if side else pixels
         # Patches keep every pixel, yet spare all blocks most of their work.

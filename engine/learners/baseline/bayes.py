@@ -17,7 +17,7 @@ from engine.tasks.linear import LinearFamily
 
 
 class BayesReference(OnePassLearner):
-    """Is told the family and its noise levels, but not the task."""
+    """Predicts Bayes-optimally: it knows the family and its noise levels, but not the task."""
 
     trained = False
     prediction_draws = SAMPLED_FUNCTIONS

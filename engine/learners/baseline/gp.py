@@ -1,4 +1,4 @@
-"""The classical rival: a Gaussian process with hyperparameters fitted to the tasks."""
+"""The classical baseline: a Gaussian process with hyperparameters fitted to the tasks."""
 
 import math
 from dataclasses import dataclass, replace
@@ -24,7 +24,10 @@ OPEN_MIND = 1e-3  # the prior mass that stays spread over every kernel
 
 @dataclass(frozen=True, kw_only=True)
 class AnyLength(RadialFamily):
-    """Its length scales are too far apart to share one series, so each has its own."""
+    """Is an RBF family whose length scales may lie orders of magnitude apart.
+
+    One set of Fourier frequencies cannot serve them all, so each length scale has its own.
+    """
 
     normals: int = 320
 
@@ -34,7 +37,10 @@ class AnyLength(RadialFamily):
 
 
 class FittedGP(OnePassLearner):
-    """Empirical Bayes: other tasks give the noise, and a prior over RBF lengths and scales."""
+    """Is an RBF Gaussian process whose hyperparameters come from other tasks, by empirical Bayes.
+
+    Those tasks give the noise level, and a prior over length scales and output scales.
+    """
 
     trained = False
     prediction_draws = SAMPLED_FUNCTIONS
@@ -65,7 +71,7 @@ class FittedGP(OnePassLearner):
         self.draw_size = KernelPosterior.draw_size(self.kernels(0.0))
 
     def kernels(self, noise: float) -> AnyLength:
-        """Every kernel that could matter on this family's chart."""
+        """Return a family of RBF kernels that covers every plausible scale for these curves."""
         span = self.family.x_range[1] - self.family.x_range[0]
         ranges = (
             Parameter("scale", "Scale", self.height / 70, 1.5 * self.height),
@@ -78,7 +84,7 @@ class FittedGP(OnePassLearner):
         return KernelPosterior(self.kernels(float(self.noise)), support, draws, self.log_prior)
 
     def tune(self, validation: Episodes) -> None:
-        """Maximise the marginal likelihood of whole tasks."""
+        """Fit the noise and the prior by maximising the marginal likelihood of whole tasks."""
         tasks = tree_map(lambda t: t[:FITTED_TASKS], validation.support.joined(validation.query))
         posterior = self.condition(tasks, self.fixed_draws(tasks))
 
@@ -94,7 +100,10 @@ class FittedGP(OnePassLearner):
 
 
 def _most_likely_prior(evidence: Tensor) -> tuple[float, Tensor]:
-    """The mean log-likelihood and the log-prior, given log-likelihoods [tasks, kernels]."""
+    """Fit a prior over kernels to log-likelihoods [tasks, kernels] by expectation-maximisation.
+
+    Return the mean log marginal likelihood of a task, and the log-prior.
+    """
     prior = torch.full_like(evidence[0], 1 / evidence.shape[1])
     for _ in range(ROUNDS):
         prior = (evidence + prior.log()).softmax(1).mean(0) + OPEN_MIND / len(prior)

@@ -16,26 +16,31 @@ from engine.tasks.family import Parameter
 from engine.tasks.gaussian import GaussianFamily
 
 SHAPES, SCALES = 24, 8
-# Multiples of the family's noise, with their prior odds. The louder ones take over only for
-# drawn points that no curve of the family passes through.
+# Multiples of the family's noise, with their prior odds. The higher ones take over only when a
+# user draws points that no curve of the family passes through.
 NOISES = ((1.0, 1.0), (6.0, 1e-7), (36.0, 1e-7))
 COMPONENTS = SHAPES * SCALES * len(NOISES)
-KEPT = SHAPES * SCALES
+KEPT = SHAPES * SCALES  # a prediction mixes only this many of the most probable components
 JITTERS = 64  # observation-noise draws for sampling, reused in turn by the support points
 
 
 def _grid(parameter: Parameter, size: int) -> tuple[Tensor, Tensor]:
-    """Midpoints of cells that are even on a log scale, and their uniform prior's log-mass."""
+    """Return the midpoints of log-spaced cells, and the uniform prior's log-mass in each."""
     ends = math.log(parameter.low), math.log(parameter.high)
     edges = torch.linspace(*ends, size + 1, dtype=torch.float64).exp()
     return (edges[1:] + edges[:-1]) / 2, edges.diff().log()
 
 
 class KernelPosterior(MixturePredictor):
-    """Axes: task, kernel shape, and level, which is a pair of a scale and a noise."""
+    """Is a mixture of exact GP posteriors, one for each set of hyperparameters on a grid.
+
+    Its tensors have axes for the task, the kernel's shape (its length scale) and the level, which
+    is a pair of an output scale and a noise.
+    """
 
     @staticmethod
     def draw_size(family: GaussianFamily) -> int:
+        """Return how many standard normals it takes to sample one function."""
         return COMPONENTS + family.normals + JITTERS
 
     def __init__(
@@ -45,14 +50,14 @@ class KernelPosterior(MixturePredictor):
         draws: Tensor,
         log_prior: Tensor | None = None,
     ) -> None:
-        """`log_prior` [shapes, scales] replaces the family's uniform ranges."""
+        """Condition on `support`. A `log_prior` [shapes, scales] replaces the uniform prior."""
         support, self.draws = precise((support, draws))
         self.family, self.support = family, support
         self.scales, scale_prior = _grid(family.parameters[0], SCALES)
         lengths, length_prior = _grid(family.parameters[1], SHAPES)
         log_prior = length_prior[:, None] + scale_prior if log_prior is None else precise(log_prior)
         noises = [multiple * max(family.noise, NOISE_FLOOR) for multiple, _ in NOISES]
-        # Or a noise-free family would explain contradictory points by a towering curve.
+        # Without this floor, a noise-free family would fit contradictory points with a huge curve.
         noises[-1] = max(noises[-1], family.parameters[0].high / 6)
         self.shapes = lengths[:, None]
         self.scale = self.scales.repeat(len(NOISES))[:, None]
@@ -71,7 +76,7 @@ class KernelPosterior(MixturePredictor):
         self.log_weights = torch.cat(joint, -1).flatten(1).log_softmax(1)
 
     def evidence(self, noise: float) -> Tensor:
-        """The support's log-likelihood but for a constant: [tasks, shapes, scales]."""
+        """Return the log marginal likelihood, up to a constant: [tasks, shapes, scales]."""
         variances = self.scales[:, None] ** 2 * self.values + noise**2
         # Padding adds log(noise²) for each padded point; dividing by it takes that out.
         volume = (variances / noise**2).log().sum(-1)
@@ -80,11 +85,11 @@ class KernelPosterior(MixturePredictor):
 
     @property
     def foreign(self) -> Tensor:
-        """Whether each task's points are better explained by a louder noise than by the family."""
+        """Whether each task's points are better explained by more noise than the family has."""
         return self.log_weights.unflatten(1, (SHAPES, -1))[..., :SCALES].exp().sum((1, 2)) < 0.5
 
     def _correlation(self, x: Tensor) -> Tensor:
-        """Between the support set and x: [tasks, shapes, examples, points]."""
+        """Return the correlation of the support set with x: [tasks, shapes, examples, points]."""
         distance = (self.support.x[:, :, None] - x[:, None]).norm(dim=-1)[:, None]
         return self.family.correlation(self.shapes, distance) * self.support.mask[:, None, :, None]
 
@@ -105,7 +110,7 @@ class KernelPosterior(MixturePredictor):
         return Mixture(*parts).to(x)
 
     def samples(self, x: Tensor) -> Tensor | None:
-        """A prior curve, corrected by what it gets wrong at the support (Matheron's rule)."""
+        """Sample prior curves, and correct each by its errors at the support (Matheron's rule)."""
         if x.shape[-1] > 1:
             return None  # a prior curve is a Fourier series of one input
         support, inputs = self.support, precise(x)

@@ -12,10 +12,12 @@ from engine.networks.mlp import perceptron
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Episodes, precise
 
-RIDGE = 1e-3  # on a training task's head, against its mean squared error
+RIDGE = 1e-3  # the L2 penalty on a training task's head, added to its mean squared error
 
 
 class MultiTaskOptions(PopulationOptions):
+    """Adds the shared body's width and input gain to the population options."""
+
     width: int = Field(40, ge=4, le=512, description="Width of the two hidden layers")
     input_gain: float = Field(1.0, gt=0, description="Inputs are multiplied by this")
 
@@ -68,7 +70,7 @@ class MultiTask(EmpiricalGP):
         points = episodes.support.joined(episodes.query)
         shares = (points.mask / points.count().clamp_min(1)[:, None]).sqrt()[..., None]
         features, y = self.features(points.x) * shares, points.y * shares
-        # At its own optimum a head passes on no gradient, so the solve needs none.
+        # The loss has zero gradient in a head at its optimum, so the solve needs no gradient.
         with torch.no_grad():
             gram = features.mT @ features + RIDGE * torch.eye(TERMS, device=y.device)
             heads = torch.cholesky_solve(features.mT @ y, torch.linalg.cholesky_ex(gram).L)

@@ -25,14 +25,16 @@ KNOTS = 47
 TERMS = KNOTS + 1  # the first is a constant
 LENGTH = 0.4  # of the Matérn kernel behind the basis, as a share of the inputs' range
 FITTED_TASKS, FITTED_POINTS = 400, 400
-ROUNDS = 30
-# The smooth prior on the covariance: the tasks that it counts for, and its variance against theirs.
+ROUNDS = 30  # of expectation-maximisation
+# The smooth prior on the covariance: its weight in tasks, and its variance as a multiple of theirs.
 PRIOR_TASKS, PRIOR_SIZE = 4, 3
-LOUDER = tuple(2.0**power for power in range(13))  # the noise levels to try, times the fitted one
-DOUBT = 20.0  # nats by which a louder one must explain the points better
+LOUDER = tuple(2.0**power for power in range(13))  # multiples of the fitted noise level to try
+DOUBT = 20.0  # nats of log-likelihood that a higher noise level must gain to be chosen
 
 
 class PopulationOptions(Settings):
+    """Holds the options that all population models share."""
+
     louder: bool = Field(
         False, exclude_if=unset, description="Raise the noise for points that it could not produce"
     )
@@ -40,6 +42,8 @@ class PopulationOptions(Settings):
 
 @dataclass(frozen=True)
 class PopulationPredictor(MixturePredictor):
+    """Predicts from each task's Gaussian posterior over the weights of the basis."""
+
     learner: "EmpiricalGP"
     mean: Tensor  # of the weights: [tasks, terms, 1]
     root: Tensor  # of their covariance: [tasks, terms, rank]
@@ -60,7 +64,7 @@ class PopulationPredictor(MixturePredictor):
 
 
 class EmpiricalGP(OnePassLearner):
-    """Learns its mean and its whole covariance from the training tasks."""
+    """Is an empirical-Bayes GP, which learns its mean and full covariance from training tasks."""
 
     Options: ClassVar[type[Settings]] = PopulationOptions
     trained = False
@@ -70,7 +74,7 @@ class EmpiricalGP(OnePassLearner):
     mean: Tensor
     root: Tensor
     noise: Tensor
-    spread: Tensor  # of a task about the mean, before any point is seen
+    spread: Tensor  # the prior standard deviation of a task's curve about the mean curve
     about = About(
         name="ebgp",
         title="Empirical-Bayes GP",
@@ -101,13 +105,14 @@ class EmpiricalGP(OnePassLearner):
         self.draw_size = self.root.shape[1]
 
     def any_root(self) -> Tensor:
-        """Return a root of the right rank, to use until a population has been fitted."""
+        """Return a covariance root of the right rank, to use until the population is fitted."""
         return self.allowed(torch.eye(TERMS), tasks=1)
 
     def allowed(self, covariance: Tensor, tasks: int) -> Tensor:
-        """A root of the covariance to use, given the one that `tasks` tasks show.
+        """Return a root of the covariance that this model allows, given one estimated from `tasks`.
 
-        It is drawn towards the plain kernel's, sized by how much the curves themselves vary.
+        The estimate is shrunk towards the Matérn kernel's own covariance, which is scaled by how
+        much the curves vary. The fewer the tasks, the stronger the shrinkage.
         """
         basis = self.basis(self.knots).to(covariance)
         size = (basis @ covariance * basis).sum() / basis.square().sum()
@@ -115,7 +120,7 @@ class EmpiricalGP(OnePassLearner):
         return torch.linalg.cholesky(covariance.lerp(smooth, PRIOR_TASKS / (tasks + PRIOR_TASKS)))
 
     def basis(self, x: Tensor) -> Tensor:
-        """A constant, and the Nyström features of the kernel: [..., points, terms] in float64."""
+        """Return a constant and the kernel's Nyström features: [..., points, terms] in float64."""
         knots = precise(self.knots)
 
         def kernel(inputs: Tensor) -> Tensor:
@@ -127,7 +132,7 @@ class EmpiricalGP(OnePassLearner):
         return torch.cat([torch.ones_like(features[..., :1]), features], -1)
 
     def missed(self, basis: Tensor) -> Tensor:
-        """Return the variance that the basis cannot express: it fades far from every knot."""
+        """Return the prior variance that the basis misses, as it fades far from every knot."""
         return (1 - basis[..., 1:].square().sum(-1)).clamp_min(0) * self.spread.cpu() ** 2
 
     def condition(self, support: Examples, draws: Tensor) -> PopulationPredictor:
@@ -147,7 +152,8 @@ class EmpiricalGP(OnePassLearner):
     def tune(self, validation: Episodes) -> None:
         self.estimate(self.family)
         self.calibration.fit(self, validation)
-        # A few validation tasks can show that the bands are too narrow, but not that they are wide.
+        # A few validation tasks can show that the bands are too narrow, but not that they are too
+        # wide, so calibration may only widen them.
         self.calibration.stretch.clamp_(min=1)
 
     def estimate(self, family: CurveFamily) -> None:
@@ -155,7 +161,7 @@ class EmpiricalGP(OnePassLearner):
         episodes = family.episodes(
             FITTED_TASKS, EpisodeSpec.fixed(0, FITTED_POINTS), stream("population")
         )
-        # A table has only so many tasks, and one that is met twice is no more evidence.
+        # A table has finitely many tasks. Drop repeats, since they are no new evidence.
         _, which = episodes.task.unique(dim=0, return_inverse=True)
         once = list({task: index for index, task in enumerate(which.tolist())}.values())
         x, y, mask = tree_map(lambda tensor: tensor[once], episodes.query)
@@ -165,6 +171,7 @@ class EmpiricalGP(OnePassLearner):
         self.spread.copy_((basis[mask] @ precise(self.root)).square().sum(1).mean().sqrt())
 
     def _maximise(self, basis: Tensor, y: Tensor, points: int) -> None:
+        """Fit the mean, the covariance's root and the noise by expectation-maximisation."""
         gram, pull, size = basis.mT @ basis, basis.mT @ y, y.square().sum()
         identity, typical = torch.eye(TERMS).double(), size / points + NOISE_FLOOR**2
         root, variance = self.allowed(identity * typical, len(y)), typical / 100
@@ -173,7 +180,7 @@ class EmpiricalGP(OnePassLearner):
             inner = root.T @ through
             doubt = (torch.eye(root.shape[1]) + inner / variance).inverse()
             gain = through @ doubt / variance
-            # The mean by generalised least squares, which is exact where EM would crawl.
+            # Solve for the mean exactly by generalised least squares: EM would converge slowly.
             weight = (gram - gain @ through.mT).sum(0) + identity * variance / (10 * typical)
             mean = torch.linalg.solve(weight, (pull - gain @ (root.T @ pull)).sum(0))
             z = doubt @ (root.T @ (pull - gram @ mean)) / variance
@@ -187,7 +194,7 @@ class EmpiricalGP(OnePassLearner):
 
 
 class PooledOffset(EmpiricalGP):
-    """Tasks differ by a constant: the random-intercept model."""
+    """Is the random-intercept model, in which tasks differ only by a constant."""
 
     about = replace(
         EmpiricalGP.about,
@@ -206,7 +213,7 @@ class PooledOffset(EmpiricalGP):
 
 
 class Pooled(EmpiricalGP):
-    """Tasks do not differ."""
+    """Fits one curve to all tasks, on the assumption that they do not differ."""
 
     about = replace(
         EmpiricalGP.about,
@@ -228,7 +235,7 @@ class Pooled(EmpiricalGP):
 def _loudness(seen: Tensor, misses: Tensor, count: Tensor) -> Tensor:
     """Return the multiple of the noise that best explains each task's points: [tasks, 1, 1].
 
-    Without it, two points that contradict each other are met exactly, by an enormous curve.
+    Without it, two points that contradict each other would be fitted exactly, by an enormous curve.
     """
     axes, sizes, _ = torch.linalg.svd(seen, full_matrices=False)
     levels = seen.new_tensor(LOUDER)
@@ -240,7 +247,7 @@ def _loudness(seen: Tensor, misses: Tensor, count: Tensor) -> Tensor:
 
 
 def _far_apart(x: Tensor, count: int) -> Tensor:
-    """Rows of x, each the farthest from those before it."""
+    """Pick `count` rows of x by farthest-point sampling."""
     chosen, distance = [], torch.full((len(x),), math.inf)
     for _ in range(count):
         chosen.append(x[distance.argmax()])

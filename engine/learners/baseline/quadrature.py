@@ -17,16 +17,18 @@ from engine.tasks.family import Parameter
 from engine.tasks.linear import Form, LinearFamily
 
 NODES = 610  # a Fibonacci number, for the lattice
-OUTSIDE = 1e-9  # prior mass past the family's ranges, so that any drawn points get an answer
+OUTSIDE = 1e-9  # prior mass past the family's ranges, so that any points at all get an answer
 
 
 def _lattice(dimensions: int) -> Tensor:
-    """Evenly spread points of the unit square or interval."""
+    """Return a Fibonacci lattice: evenly spread points of the unit square or interval."""
     index = torch.arange(NODES, dtype=torch.float64)
     return (torch.stack([index, index * 377 % NODES], 1)[:, :dimensions] + 0.5) / NODES
 
 
 class QuadraturePosterior(MixturePredictor):
+    """Is a weighted mixture with a curve for each quadrature node of each form and noise level."""
+
     def __init__(self, family: LinearFamily, support: Examples, draws: Tensor) -> None:
         self.family = family
         support, self.draws = precise((support, draws))
@@ -63,7 +65,7 @@ class QuadraturePosterior(MixturePredictor):
         return [self.family.parameters[column] for column in self.family.columns(form)]
 
     def _excess_variance(self, bases: list[Tensor], y: Tensor, count: Tensor) -> Tensor:
-        """Return what to add to the loudest noise, for a misfit that it could never produce."""
+        """Return the variance to add to the highest noise, if it cannot explain the misfit."""
         misfits = [(y - b @ (b.pinverse() @ y)).square().sum((1, 2)) for b in bases]
         plausible = self.loudest * (count + 7 * (2 * count).sqrt() + 20)  # far in the χ² tail
         excess = (torch.stack(misfits).amin(0) - plausible).clamp_min(0)
@@ -72,7 +74,7 @@ class QuadraturePosterior(MixturePredictor):
     def _nodes(
         self, form: Form, basis: Tensor, y: Tensor, variance: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """One form's nodes [tasks, nodes, weights] and their unnormalised log-weights."""
+        """Return one form's nodes [tasks, nodes, weights] and their unnormalised log-weights."""
         ranges = self._ranges(form)
         low, high = y.new_tensor([[p.low, p.high] for p in ranges]).T
         lattice = _lattice(len(ranges))
@@ -95,7 +97,10 @@ class QuadraturePosterior(MixturePredictor):
         return nodes, prior - 0.5 * misfit - proposal
 
     def _curves(self, x: Tensor) -> Tensor:
-        """[tasks, nodes, points], with the nodes side by side in memory for the sums over them."""
+        """Return each node's curve at x: [tasks, nodes, points].
+
+        The nodes are contiguous in memory, because later sums run over them.
+        """
         pairs = zip(self.nodes, self.forms, strict=True)
         return torch.cat([form.basis(x[..., 0]) @ nodes.to(x).mT for nodes, form in pairs], 2).mT
 

@@ -1,4 +1,4 @@
-"""What sequential learners have in common: a step is reading on."""
+"""What sequential learners have in common: each step reads more of the support set."""
 
 from collections.abc import Iterator
 
@@ -14,11 +14,16 @@ READING = "reading the next example, or the next few if there are more examples 
 
 
 def read_count(count: Tensor, step: int, steps: int) -> Tensor:
-    """How many of `count` examples are read after `step` of `steps`. The last leaves none out."""
+    """Return how many of `count` examples have been read after `step` of `steps`.
+
+    A step reads one example, or several if there are more examples than steps, so that the last
+    step has read them all.
+    """
     return count.minimum(-(-step * count.clamp_min(steps) // max(steps, 1)))
 
 
 def read_by(support: Examples, step: int, steps: int) -> Examples:
+    """Return the support set with the examples that are still unread after `step` masked out."""
     read = read_count(support.mask.sum(1, keepdim=True), step, steps)
     return support._replace(mask=support.mask & (support.mask.cumsum(1) <= read))
 
@@ -31,7 +36,7 @@ class SequentialClassifier(MetricLearner):
         return family.kind in cls.about.kinds
 
     def positions(self, support: Examples) -> Tensor:
-        """The one-hot labels, widened to all the classes that it was built for."""
+        """Return the one-hot labels, padded with zeros to the most ways that it was built for."""
         ways = support.y.shape[-1]
         self.check_ways(ways)
         return pad(support.y, (0, (self.most_ways or ways) - ways))

@@ -19,10 +19,12 @@ from engine.tasks.episode import Episodes, Examples, tree_map
 from engine.tasks.family import Family
 from engine.tasks.spaces import ABSENT
 
-LOUDNESS = 6.0  # of a one-hot label, beside a whole embedding of unit variances
+LOUDNESS = 6.0  # scales up a one-hot label, which competes with many features of unit variance
 
 
 class MANNOptions(MetricOptions):
+    """Holds the sizes of MANN's controller, memory and output."""
+
     ways: int = Field(5, ge=2, le=MOST_WAYS, description="The most classes that it tells apart")
     units: int = Field(200, ge=2, le=1024, description="Size of the LSTM controller")
     slots: int = Field(128, ge=8, le=512, description="Rows of the memory")
@@ -34,9 +36,10 @@ class MANNOptions(MetricOptions):
 
 
 class MANN(SequentialClassifier):
-    """An image's label arrives one step late, with the next image, so it must be held on to.
+    """Classifies with an LSTM controller that writes examples to an external memory.
 
-    A query is one more step of the same sequence, on a copy of the memory of its own.
+    An image's label arrives one step late, with the next image, so the network must hold on to the
+    image. Each query is one more step of the same sequence, on its own copy of the memory.
     """
 
     Options = MANNOptions
@@ -61,7 +64,7 @@ class MANN(SequentialClassifier):
 
     def __init__(self, family: Family, options: MANNOptions, generator: torch.Generator) -> None:
         super().__init__(family, options, generator)
-        # A frozen network's embeddings can share most of their length, which tells an LSTM little.
+        # A frozen network's embeddings can be mostly one shared vector, which tells an LSTM little.
         self.standardise = nn.BatchNorm1d(self.width, affine=False) if options.batch_norm else None
         self.memory = ExternalMemory(
             self.width,
@@ -81,13 +84,20 @@ class MANN(SequentialClassifier):
         return self.standardise(embeddings.flatten(0, 1)).view_as(embeddings)
 
     def step(self, state: State, x: Tensor, pending: Tensor) -> State:
-        """`pending` is the last example's label, followed by any tag."""
+        """Return the state after one embedded input.
+
+        `pending` is the previous example's label, followed by its tag if it has one.
+        """
         label, tag = pending.tensor_split([self.options.ways], 1)
         inputs = torch.cat([x, LOUDNESS * label], 1)
         return self.memory(state, inputs, tag, self.logit_scale)
 
     def reading(self, support: Examples, *, tagged: bool = False) -> Iterator[tuple[State, Tensor]]:
-        """The state and the pending label at the start, and after each embedded example."""
+        """Yield the state and the pending label at the start, and after each embedded example.
+
+        With `tagged`, each label is followed by its example's one-hot index, so that `attention`
+        can trace a read back to the examples.
+        """
         (tasks, size), labels = support.mask.shape, self.positions(support)
         if tagged:
             labels = torch.cat([labels, labels.new_ones(tasks, size).diag_embed()], 2)
@@ -101,11 +111,12 @@ class MANN(SequentialClassifier):
             yield now
 
     def asked(self, now: tuple[State, Tensor], queries: Tensor) -> State:
-        """The state after each query: a row for each task and query."""
+        """Return the state after each embedded query, with a row for each task and query."""
         state, pending = tree_map(lambda t: t.repeat_interleave(queries.shape[1], 0), now)
         return self.step(state, queries.flatten(0, 1), pending)
 
     def logits(self, state: State, support: Examples) -> Tensor:
+        """Return the logits [tasks, points, ways] of a state with a row for each task and point."""
         logits = self.head(self.memory.features(state))
         return logits.unflatten(0, (len(support.y), -1))[..., : support.y.shape[2]]
 
@@ -114,13 +125,19 @@ class MANN(SequentialClassifier):
         return lambda queries: self.logits(self.asked(now, queries), support)
 
     def attention(self, support: Examples, queries: Tensor) -> Tensor:
-        """A write counts for the example whose label came with it."""
+        """Return how much each query reads of each example's write, averaged over the heads.
+
+        A write is credited to the example whose label arrived with it.
+        """
         (now,) = deque(self.reading(support, tagged=True), maxlen=1)
         tags = self.asked(now, queries).recalled[..., self.options.slot_width :]
         return tags.mean(1).unflatten(0, queries.shape[:2])
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        """It also guesses each support example whose class it has met, before its label comes."""
+        """Return the cross-entropy on the queries and on support examples of classes seen before.
+
+        Such an example is classified as it is read, before its label arrives.
+        """
         support, query = self.embedded(episodes.support), self.embedded(episodes.query)
         _, *path = self.reading(support)
         members, space = support.members(), self.family.space
@@ -136,5 +153,5 @@ class MANN(SequentialClassifier):
 def _where(
     real: Tensor, new: tuple[State, Tensor], old: tuple[State, Tensor]
 ) -> tuple[State, Tensor]:
-    """Padding leaves a task as it was."""
+    """Take the new state for tasks whose example is real, and keep the old one at padding."""
     return tree_map(lambda a, b: a.where(real.view(-1, *[1] * (a.dim() - 1)), b), new, old)

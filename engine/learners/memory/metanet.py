@@ -21,24 +21,28 @@ from engine.tasks.spaces import ABSENT
 
 
 class MetaNetOptions(MetricOptions):
+    """Holds the sizes of MetaNet's keys, base learner and gradient readers."""
+
     ways: int = Field(5, ge=2, le=MOST_WAYS, description="The most classes that it tells apart")
     hidden: int = Field(32, ge=2, le=128, description="Width of the keys and of the base learner")
     units: int = Field(6, ge=1, le=20, description="Size of the networks that read a gradient")
 
 
 class Memory(NamedTuple):
-    key: Callable[[Tensor], Tensor]  # of embeddings, under the task's fast weights
+    """Holds each support example's key and the fast weights stored under it."""
+
+    key: Callable[[Tensor], Tensor]  # maps embeddings to keys, using the task's fast weights
     keys: Examples
     fast_weights: Tensor  # [tasks, examples, the base learner's weights]
 
 
 class MetaNet(MetricLearner):
-    """Gradients are information here, not steps: networks turn them into a second set of weights.
+    """Adapts by turning loss gradients into fast weights, instead of descending them.
 
     An LSTM reads the examples' gradients, and writes fast weights for the layer that makes keys. A
     perceptron turns each example's gradient into fast weights for the base learner, which are
-    stored under its key. A query recalls a blend of them, and passes the slow and the fast layers
-    side by side. As in its authors' code, the base learner reads the keys.
+    stored under its key. A query recalls a blend of them, and passes through the slow and the fast
+    layers in parallel. As in its authors' code, the base learner takes the keys as its input.
     """
 
     Options = MetaNetOptions
@@ -69,7 +73,7 @@ class MetaNet(MetricLearner):
             return nn.Parameter(values, trained)
 
         self.key_weight = matrix(self.width, hidden)
-        # Only the keys' own loss reads this head, and its gradient counts as a constant.
+        # Not trained: only the keys' own loss uses this head, and that loss's gradient is detached.
         self.key_head = matrix(hidden, options.ways, trained=False)
         self.base_weight, self.base_head = matrix(hidden, hidden), matrix(hidden, options.ways)
         self.task_reader, self.task_writer = LSTM(2, units, generator), linear(units, 1, generator)
@@ -106,7 +110,7 @@ class MetaNet(MetricLearner):
         )
 
     def recall(self, memory: Memory, keys: Tensor) -> Tensor:
-        """Return how much each query takes of each example's fast weights."""
+        """Return each query's weights on the examples' fast weights: [tasks, queries, examples]."""
         cosines = normalize(keys, dim=-1) @ normalize(memory.keys.x, dim=-1).mT
         return (self.logit_scale * cosines).where(memory.keys.mask[:, None], ABSENT).softmax(-1)
 

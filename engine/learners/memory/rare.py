@@ -14,22 +14,29 @@ from engine.learners.metric.closeness import ClosenessLearner
 from engine.tasks.episode import Episodes, Examples
 from engine.tasks.family import Family
 
-EMPTY = -1  # a slot's label, and the slot of an example that the memory does not hold
+EMPTY = -1  # the label of an empty slot, and the slot of an example that is not in the memory
 FARTHEST = -2.0  # below any cosine
 
 
 class MemoryOptions(MetricOptions):
+    """Holds the memory's capacity and the margin of its loss."""
+
     slots: int = Field(256, ge=1, le=4096, description="Keys that the memory holds")
     margin: float = Field(0.1, gt=0, le=2, description="By which the right key should be nearer")
 
 
 class Memory(NamedTuple):
+    """Holds the key-value memory after a support set has been written to it."""
+
     slots: Examples  # unit keys and their labels
     places: Tensor  # [tasks, examples]: the slot that each example went into
 
 
 class MemoryModule(SequentialClassifier, ClosenessLearner):
-    """Answers with the label of the nearest key. Writing is a fixed rule; only keys are learned."""
+    """Stores examples in a key-value memory, and answers with the label of the nearest key.
+
+    Writing follows a fixed rule. Only the embedding that makes the keys is learned.
+    """
 
     Options = MemoryOptions
     options: MemoryOptions
@@ -60,7 +67,11 @@ class MemoryModule(SequentialClassifier, ClosenessLearner):
 
     @torch.no_grad()
     def written(self, support: Examples) -> Memory:
-        """The memory after the embedded examples, in their order."""
+        """Write the embedded examples to an empty memory, in order, and return it.
+
+        An example is merged into the nearest key if their labels agree. Otherwise it overwrites the
+        oldest slot.
+        """
         (tasks, size), device = support.mask.shape, support.mask.device
         slots = torch.arange(min(size, self.options.slots), device=device)
         keys = support.x.new_zeros(tasks, len(slots), self.width)
@@ -89,13 +100,14 @@ class MemoryModule(SequentialClassifier, ClosenessLearner):
         return lambda queries: by_class(queries @ slots.x.mT, slots).amax(-1).clamp_min(FARTHEST)
 
     def attention(self, support: Examples, queries: Tensor) -> Tensor:
-        """A key's weight is shared by the examples that were merged into it."""
+        """Return the softmax weight of each key, split evenly among the examples merged into it."""
         slots, places = self.written(support)
         cosines = (queries @ slots.x.mT).where(slots.mask[:, None], FARTHEST)
         held = places[:, None] == torch.arange(slots.x.shape[1], device=places.device)[:, None]
         return (self.logit_scale * cosines).softmax(-1) @ normalize(held.to(cosines), p=1, dim=2)
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
+        """Return the hinge loss between each query's nearest right key and nearest wrong key."""
         query = self.embedded(episodes.query)
         cosines = self.closeness(self.embedded(episodes.support))(query.x)
         wrong = cosines.where(query.y == 0, FARTHEST).amax(-1)

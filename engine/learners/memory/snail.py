@@ -28,26 +28,33 @@ from engine.tasks.family import Family
 
 
 class StackOptions(Settings):
+    """Holds the sizes of the causal stack, for both forms of SNAIL."""
+
     filters: int = Field(16, ge=1, le=256, description="Channels that each convolution adds")
     keys: int = Field(32, ge=1, le=512, description="Size of an attention key")
     values: int = Field(32, ge=1, le=512, description="Channels that each attention block adds")
     length: int = Field(16, ge=2, le=512, description="Examples that a run of convolutions spans")
 
     def stack(self, width: int, generator: torch.Generator) -> CausalStack:
+        """Build a causal stack of these sizes for tokens of `width` channels."""
         sizes = self.model_dump(include=set(StackOptions.model_fields))
         return CausalStack(width, generator=generator, **sizes)
 
 
 class SNAILOptions(StackOptions, ConditionalOptions):
-    pass
+    """Holds the options of SNAIL on curves."""
 
 
 class SNAILClassifierOptions(StackOptions, MetricOptions):
+    """Holds the options of SNAIL on images."""
+
     ways: int = Field(5, ge=2, le=MOST_WAYS, description="The most classes that it tells apart")
 
 
 @dataclass(frozen=True)
 class SNAILPredictor(ConditionalPredictor):
+    """Is a conditional predictor that also reports the causal stack's attention weights."""
+
     learner: "SNAIL"
 
     def attention(self, x: Tensor) -> Tensor:
@@ -55,7 +62,10 @@ class SNAILPredictor(ConditionalPredictor):
 
 
 class SNAIL(ConditionalProcess):
-    """Reads the points as a sequence, whose last token is a query with no value."""
+    """Reads the points as a sequence, with causal convolutions and attention.
+
+    The last token is the query, which has no value.
+    """
 
     Options = SNAILOptions
     options: SNAILOptions
@@ -92,6 +102,7 @@ class SNAIL(ConditionalProcess):
         return self.stack.read(tokens, support.mask)
 
     def asked(self, x: Tensor) -> Tensor:
+        """Return the queries' tokens, with zeros for the value and for its "known" flag."""
         return self.embed(pad(x * self.options.input_gain, (0, 2)))
 
     def decode(self, context: Past, x: Tensor) -> Tensor:
@@ -108,7 +119,7 @@ class SNAIL(ConditionalProcess):
 
 
 class SNAILClassifier(SequentialClassifier):
-    """A token is an image's embedding and its one-hot label. A query's label is all zeros."""
+    """Is SNAIL on images: a token is an embedding and its one-hot label, all zeros for a query."""
 
     Options = SNAILClassifierOptions
     options: SNAILClassifierOptions
@@ -122,10 +133,12 @@ class SNAILClassifier(SequentialClassifier):
         self.head = linear(self.stack.width, options.ways, generator)
 
     def read(self, support: Examples) -> Past:
+        """Run the embedded support set and its labels through the causal stack."""
         tokens = torch.cat([support.x, self.positions(support)], -1)
         return self.stack.read(tokens * math.sqrt(self.width), support.mask)
 
     def asked(self, queries: Tensor) -> Tensor:
+        """Return the tokens of embedded queries, whose labels are all zeros."""
         return pad(queries * math.sqrt(self.width), (0, self.options.ways))
 
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:

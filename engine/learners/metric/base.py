@@ -25,6 +25,8 @@ Comparison = Callable[[Tensor], Tensor]  # embedded queries to logits
 
 
 class MetricOptions(Settings):
+    """Holds the embedding network and the initial logit scale of a metric learner."""
+
     network: NetworkSettings | None = Field(
         MLPSettings(hidden=(64, 64), context=0), description="With none, inputs are compared raw"
     )
@@ -36,10 +38,12 @@ class MetricOptions(Settings):
 
 @dataclass(frozen=True)
 class MetricPredictor(Predictor):
+    """Classifies by embedding the queries and comparing them with one support set."""
+
     learner: "MetricLearner"
     support: Examples
     compare: Comparison
-    embedded: Examples | None = None  # the support set, once it has been looked at
+    embedded: Examples | None = None  # the embedded support set; None before adapting
 
     def outputs(self, x: Tensor) -> Tensor:
         return self.outputs_and_embeddings(x)[0]
@@ -53,7 +57,7 @@ class MetricPredictor(Predictor):
 
 
 class MetricLearner(Learner):
-    """Embeds the support set once, and never changes a weight to adapt."""
+    """Classifies by comparing embeddings: it embeds the support set once, and adapts no weight."""
 
     Options: ClassVar[type[Settings]] = MetricOptions
     options: MetricOptions
@@ -83,27 +87,29 @@ class MetricLearner(Learner):
 
     @property
     def logit_scale(self) -> Tensor:
+        """The inverse temperature, which turns similarities into logits."""
         return self.log_logit_scale.exp()
 
     def embed(self, x: Tensor) -> Tensor:
-        """[tasks, examples, width], of unit length unless there is no network."""
+        """Return embeddings [tasks, examples, width], of unit length unless there is no network."""
         if self.network is None:
             return x.flatten(2).to(self.log_logit_scale.dtype)
         return normalize(self.network.embed(x), dim=-1)
 
     def embedded(self, examples: Examples) -> Examples:
+        """Return the examples with their inputs replaced by embeddings."""
         return examples._replace(x=self.embed(examples.x))
 
     @abstractmethod
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:
-        """How to score queries against a support set that is already embedded."""
+        """Return the function from embedded queries to logits, given an embedded support set."""
 
     def attention(self, support: Examples, queries: Tensor) -> Tensor | None:
-        """How much each embedded query draws on each embedded example, if it can say."""
+        """Return each embedded query's weight on each embedded example, or None if it has none."""
         return None
 
     def predictor(self, support: Examples, draws: Tensor) -> Predictor:
-        """For a support set that is already embedded."""
+        """Return the predictor for a support set that is already embedded."""
         return MetricPredictor(self, support, self.comparison(support, draws), support)
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
@@ -114,7 +120,7 @@ class MetricLearner(Learner):
 
 
 def prototypes(support: Examples) -> Tensor:
-    """Each class's mean embedding, [tasks, ways, width], brought back to unit length.
+    """Return each class's mean embedding, [tasks, ways, width], rescaled to unit length.
 
     A mean of more shots is shorter, which would otherwise draw queries to the larger classes.
     """
@@ -122,5 +128,8 @@ def prototypes(support: Examples) -> Tensor:
 
 
 def by_class(scores: Tensor, support: Examples) -> Tensor:
-    """Scores [tasks, queries, shots] as [tasks, queries, ways, shots], other classes ruled out."""
+    """Group scores [tasks, queries, shots] by class, as [tasks, queries, ways, shots].
+
+    In each class's row, padding and the examples of other classes score `ABSENT`.
+    """
     return scores[:, :, None].where(support.members().mT[:, None] > 0, ABSENT)

@@ -10,17 +10,24 @@ from engine.tasks.episode import Episodes, Examples, in_chunks
 
 
 class ClosenessLearner(MetricLearner):
-    """Its logits are a closeness times a scale, which changes no label."""
+    """Scores each class by a closeness, and fits the logit scale afterwards on validation tasks.
+
+    The logits are the closeness times that scale, which sets the confidence and changes no label.
+    """
 
     @abstractmethod
     def closeness(self, support: Examples) -> Comparison:
-        """How close queries are to each class of a support set that is already embedded."""
+        """Return the function that scores embedded queries against each class of embedded examples.
+
+        Its scores are [tasks, queries, ways], and a higher one means closer.
+        """
 
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:
         closeness = self.closeness(support)
         return lambda queries: self.logit_scale * closeness(queries)
 
     def tune(self, validation: Episodes) -> None:
+        """Set the logit scale to the value on a grid that gives the lowest validation loss."""
         candidates = torch.linspace(-7, 7, 57).to(self.log_logit_scale)
         losses = torch.zeros_like(candidates)
         for support, query, _ in in_chunks(validation):

@@ -14,18 +14,21 @@ from engine.tasks.episode import Examples
 from engine.tasks.family import Family
 from engine.tasks.spaces import ABSENT
 
-READS = 3  # of the support set by each query
+READS = 3  # how many times each query attends to the support set in its full context embedding
 
 
 class MatchingOptions(MetricOptions):
+    """Adds the choice of full context embeddings to the metric options."""
+
     full_context: bool = Field(True, description="Embed everything in view of the support set")
 
 
 class MatchingNetwork(MetricLearner):
-    """With full context embeddings, the support set shapes both sides of every comparison.
+    """Classifies a query by summing its attention over each class's examples.
 
-    A bidirectional LSTM reads the examples, and each query attends to them a few times through
-    an LSTM of its own. Both add what they find to the plain embedding.
+    With full context embeddings, the support set shapes both sides of every comparison. A
+    bidirectional LSTM reads the examples, and each query attends to them a few times through an
+    LSTM of its own. Both add their output to the plain embedding.
     """
 
     Options = MatchingOptions
@@ -60,7 +63,7 @@ class MatchingNetwork(MetricLearner):
         return [] if self.options.full_context else ["no full context embeddings"]
 
     def examples_in_context(self, support: Examples) -> Tensor:
-        """Return g(x, S), of unit length."""
+        """Return g(x, S), the examples' full context embeddings, of unit length."""
         if not self.options.full_context:
             return support.x
         x = support.x * math.sqrt(self.width)  # an LSTM expects numbers of about unit size
@@ -69,7 +72,7 @@ class MatchingNetwork(MetricLearner):
         return normalize(x + ahead + behind, dim=-1)
 
     def queries_in_context(self, queries: Tensor, examples: Examples) -> Tensor:
-        """Return f(x, S), of unit length."""
+        """Return f(x, S), the queries' full context embeddings, of unit length."""
         if not self.options.full_context:
             return queries
         size, carry, state = math.sqrt(self.width), None, queries
@@ -80,6 +83,7 @@ class MatchingNetwork(MetricLearner):
         return state
 
     def scores(self, queries: Tensor, examples: Examples) -> Tensor:
+        """Return the attention logits, which are scaled cosines: [tasks, queries, examples]."""
         return (self.logit_scale * (queries @ examples.x.mT)).where(examples.mask[:, None], ABSENT)
 
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:

@@ -11,7 +11,10 @@ from engine.tasks.spaces import ABSENT
 
 
 class NearestNeighbour(ClosenessLearner):
-    """Learns nothing across tasks but how sure to be, which changes no label."""
+    """Gives a query the label of its nearest example.
+
+    Only the logit scale is fitted across tasks, and that changes no label.
+    """
 
     trained = False
     about = About(
@@ -33,7 +36,7 @@ class NearestNeighbour(ClosenessLearner):
 
 
 def _closeness(queries: Tensor, support: Examples) -> Tensor:
-    """How much farther each class's nearest example is than the nearest of all, negated."""
+    """Return minus the distance to each class's nearest example, shifted so that the best is 0."""
     distances = torch.cdist(queries, support.x, compute_mode="donot_use_mm_for_euclid_dist")
     # Raw distances have no bound, and must not sink below the logit of an absent class.
     nearest = distances.where(support.mask[:, None], distances.amax(-1, True)).amin(-1, True)

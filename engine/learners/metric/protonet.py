@@ -8,7 +8,10 @@ from engine.tasks.episode import Examples
 
 
 class ProtoNet(MetricLearner):
-    """On the unit sphere, the nearest prototype is the one with the largest cosine."""
+    """Assigns a query to the nearest prototype, which is a class's mean embedding.
+
+    On the unit sphere, the nearest prototype is the one with the largest cosine.
+    """
 
     about = About(
         name="protonet",

@@ -15,10 +15,12 @@ from engine.settings import unset
 from engine.tasks.episode import Episodes, Examples
 from engine.tasks.family import Family
 
-NARROW = 32  # the module's second layer
+NARROW = 32  # the width of the relation module's second layer
 
 
 class RelationOptions(MetricOptions):
+    """Holds the relation module's width, and whether it only corrects a cosine."""
+
     hidden: int = Field(128, ge=2, le=1024, description="Width of the module's first layer")
     residual: bool = Field(
         False, exclude_if=unset, description="Only correct the cosine, and train by cross-entropy"
@@ -26,7 +28,11 @@ class RelationOptions(MetricOptions):
 
 
 class RelationNetwork(ClosenessLearner):
-    """A network scores each pair of query and class, and is regressed on 1 for a match, else 0."""
+    """Learns the comparison itself: a relation module scores each pair of query and class.
+
+    The score is regressed on 1 for a match and 0 otherwise. With `residual`, the module only
+    corrects the cosine, and is trained by cross-entropy.
+    """
 
     Options = RelationOptions
     options: RelationOptions
@@ -49,15 +55,16 @@ class RelationNetwork(ClosenessLearner):
         self, family: Family, options: RelationOptions, generator: torch.Generator
     ) -> None:
         super().__init__(family, options, generator)
-        # The first layer in parts, so that no embedding is repeated for each pair.
+        # The first layer is split by input, so that no embedding is repeated for each pair.
         self.from_query = linear(self.width, options.hidden, generator)
         self.from_class = linear(self.width, options.hidden, generator)
         if options.residual:
             self.from_cosine = linear(1, options.hidden, generator)
-        else:  # units that start out reading a difference spare it a long plateau
+        else:  # starting as a function of query minus prototype avoids a long plateau in training
             self.from_class.weight.data.copy_(-self.from_query.weight.data)
         self.relation = perceptron([options.hidden, NARROW, 1], generator)
-        if not options.residual:  # most pairs differ, and a rush towards 0 would kill the gradient
+        # Start with low scores: most pairs differ, and a rush towards 0 would kill the gradient.
+        if not options.residual:
             self.relation.get_parameter("2.bias").data.fill_(-3)
             self.relation.get_parameter("2.weight").data.mul_(0.1)
 
@@ -66,7 +73,7 @@ class RelationNetwork(ClosenessLearner):
         return ["a cosine, which its module only corrects"] * self.options.residual
 
     def closeness(self, support: Examples) -> Comparison:
-        """Return the relation scores before their sigmoid."""
+        """Return the function that gives the relation scores, before their sigmoid."""
         centres = prototypes(support)
         size = 1 if self.options.residual else math.sqrt(self.width)
         classes = self.from_class(size * centres)[:, None]

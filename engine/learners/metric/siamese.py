@@ -13,7 +13,10 @@ from engine.tasks.family import Family
 
 
 class SiameseNetwork(MetricLearner):
-    """Is trained on pairs, not on episodes: the same class, or not?"""
+    """Learns whether two examples share a class, and gives a query the label of its best match.
+
+    Its loss is on pairs, not on the classification of an episode.
+    """
 
     about = About(
         name="siamese",
@@ -37,7 +40,7 @@ class SiameseNetwork(MetricLearner):
         self.threshold = nn.Parameter(torch.tensor(0.85))
 
     def same(self, first: Tensor, second: Tensor) -> Tensor:
-        """The log-odds that two embeddings share a class, for every pair."""
+        """Return the log-odds that two embeddings share a class, for every pair of them."""
         importance = self.log_importance.exp() / math.sqrt(self.width)
         distances = torch.cdist(first * importance, second * importance, p=1)
         return self.logit_scale * (self.threshold - distances)
@@ -46,7 +49,10 @@ class SiameseNetwork(MetricLearner):
         return lambda queries: by_class(self.same(queries, support.x), support).amax(-1)
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        """Cross-entropy over query-support pairs, with the two answers weighted alike."""
+        """Return the binary cross-entropy over query-support pairs.
+
+        Matching and non-matching pairs have equal total weight.
+        """
         support, query = episodes.support, episodes.query
         odds = self.same(self.embed(query.x), self.embed(support.x))
         real = query.mask[:, :, None] & support.mask[:, None]

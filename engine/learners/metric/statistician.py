@@ -19,6 +19,8 @@ from engine.tasks.spaces import ABSENT
 
 
 class StatisticianOptions(MetricOptions):
+    """Holds the sizes of the latents and layers, and what the decoder reconstructs."""
+
     contexts: int = Field(64, ge=1, le=512, description="Size of a set's latent c")
     latents: int = Field(16, ge=1, le=256, description="Size of an example's latent z")
     hidden: int = Field(128, ge=1, le=1024, description="Width of the hidden layers")
@@ -28,7 +30,7 @@ class StatisticianOptions(MetricOptions):
 
 
 class Gaussian(nn.Module):
-    """A diagonal Gaussian given some vectors. Its mean has a linear path, which learns quickly."""
+    """Maps vectors to a diagonal Gaussian. Its mean has a linear path, which learns quickly."""
 
     def __init__(self, inputs: int, hidden: int, size: int, generator: torch.Generator) -> None:
         super().__init__()
@@ -36,6 +38,7 @@ class Gaussian(nn.Module):
         self.moments = perceptron([inputs, hidden, 2 * size], generator)
 
     def forward(self, *given: Tensor) -> Normal:
+        """Return the Gaussian conditioned on the concatenation of the `given` vectors."""
         inputs = torch.cat(given, -1)
         shift, raw = self.moments(inputs).to(self.direct.weight.dtype).chunk(2, -1)
         mean = self.direct(inputs) + shift / 10
@@ -43,7 +46,11 @@ class Gaussian(nn.Module):
 
 
 class Statistician(ClosenessLearner):
-    """A variational autoencoder of sets, which learns to draw classes, never to tell them apart."""
+    """Is a variational autoencoder of sets, trained to generate classes, not to tell them apart.
+
+    A query goes to the class whose posterior over the context c is nearest to its own, by KL
+    divergence.
+    """
 
     Options = StatisticianOptions
     options: StatisticianOptions
@@ -88,18 +95,18 @@ class Statistician(ClosenessLearner):
 
     def embed(self, x: Tensor) -> Tensor:
         embeddings = super().embed(x) * math.sqrt(self.width)
-        # Shrinking every image to one point would be the best description of embeddings.
+        # A network trained to reconstruct its own embeddings would collapse them to one point.
         return embeddings.detach() if isinstance(self.decoder, Gaussian) else embeddings
 
     def log_likelihood(self, images: Tensor, embeddings: Tensor, z: Tensor, c: Tensor) -> Tensor:
-        """Return log p(x | z, c) for each number of x. Pixels are Bernoulli variables."""
+        """Return log p(x | z, c) for each element of x. Pixels are Bernoulli variables."""
         if isinstance(self.decoder, Gaussian):
             return self.decoder(z, c).log_prob(embeddings)
         logits, ink = self.decoder(torch.cat([z, c], -1)).to(z.dtype), images.flatten(2) / 255
         return -binary_cross_entropy_with_logits(logits, ink.to(z.dtype), reduction="none")
 
     def contexts(self, examples: Examples) -> Normal:
-        """q(c | a class's examples), from their mean and their number: [tasks, ways, contexts]."""
+        """Return q(c | a class's examples), from their mean and count: [tasks, ways, contexts]."""
         members = examples.members().mT
         counts = members.sum(-1, keepdim=True).clamp_min(1)
         return self.statistic(members @ examples.x / counts, 4 * counts.rsqrt() - 3)
@@ -110,13 +117,13 @@ class Statistician(ClosenessLearner):
         def negative_divergences(queries: Tensor) -> Tensor:
             alone = self.statistic(queries, torch.ones_like(queries[..., :1]))
             divergences = kl_divergence(_along(classes, 1), _along(alone, 2)).mean(-1)
-            # They have no bound, and must not sink below the logit of an absent class.
+            # Divergences have no bound, and must not sink below the logit of an absent class.
             return (-divergences).clamp_min(ABSENT / 200)
 
         return negative_divergences
 
     def bound(self, images: Examples, draws: Tensor) -> Tensor:
-        """The negative evidence lower bound of the sets, one for each class, summed: [tasks]."""
+        """Return the negative ELBO, summed over one set for each class: [tasks]."""
 
         def drawn(belief: Normal, noise: Tensor) -> Tensor:
             rows = torch.arange(belief.loc.shape[1], device=noise.device) % noise.shape[1]
@@ -134,7 +141,10 @@ class Statistician(ClosenessLearner):
         return (own * examples.mask).sum(1) + shared.sum(1)
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        """Support and queries are sets of their own, so that it meets sets of several sizes."""
+        """Return the negative ELBO, divided by the number of examples and the embedding's width.
+
+        Support and queries form separate sets, so that training sees sets of several sizes.
+        """
         support, query = episodes.support, episodes.query
         total = self.bound(support, draws) + self.bound(query, draws)
         return total / (support.count() + query.count()) / self.width

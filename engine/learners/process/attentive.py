@@ -13,13 +13,15 @@ from engine.tasks.episode import Examples
 
 
 class ANPOptions(NPOptions):
+    """Holds the latent process's options, with Fourier features on by default."""
+
     fourier_features: int = Field(
         16, ge=0, le=256, description="Learned frequencies that encode an input"
     )
 
 
 class AttentiveProcess(LatentProcess):
-    """A latent neural process with a second path, by which a query attends to the context."""
+    """Is a latent neural process with a deterministic path, where queries attend to the context."""
 
     Options = ANPOptions
     options: ANPOptions

@@ -14,7 +14,7 @@ from engine.learners.base import Learner, Predictor
 from engine.settings import Settings, unset
 from engine.tasks.episode import Episodes, Examples
 
-# For a process that reads its inputs as they are unless this is set.
+# The option of a process that uses Fourier features only if it is set, and raw inputs otherwise.
 OptionalFourierFeatures = Annotated[
     int | None,
     Field(ge=1, le=256, exclude_if=unset, description="Learned frequencies that encode an input"),
@@ -22,16 +22,19 @@ OptionalFourierFeatures = Annotated[
 
 
 class ProcessOptions(Settings):
+    """Holds the width and the input and output gains of a neural process."""
+
     width: int = Field(96, ge=4, le=512, multiple_of=4, description="Width of the hidden layers")
     input_gain: float = Field(1.0, gt=0, description="Inputs are multiplied by this")
     output_gain: float = Field(1.0, gt=0, description="The size of a typical value")
 
 
 class OnePassLearner(Learner):
-    """Has two predictors: its prior, and what it believes after reading the support set."""
+    """Adapts in one pass, so it has only two predictors: its prior and its posterior."""
 
     @abstractmethod
-    def condition(self, support: Examples, draws: Tensor) -> Predictor: ...
+    def condition(self, support: Examples, draws: Tensor) -> Predictor:
+        """Return the predictor given the support set. An empty set gives the prior."""
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
         yield self.condition(support.emptied(), draws)
@@ -46,6 +49,7 @@ class OnePassLearner(Learner):
         return self.condition(support.emptied() if steps == 0 else support, draws)
 
     def validation_loss(self, episodes: Episodes) -> Tensor:
+        """Return the queries' mean negative log-likelihood, or with no density the usual loss."""
         query = episodes.query
         distribution = self.answer(episodes.support).distribution(query.x)
         if distribution is None:
@@ -54,11 +58,11 @@ class OnePassLearner(Learner):
 
 
 def noise_level(raw: Tensor) -> Tensor:
-    """A network's raw output as a standard deviation."""
+    """Turn a network's raw output into a standard deviation above the noise floor."""
     return NOISE_FLOOR + softplus(raw)
 
 
 def summary(encodings: Tensor, examples: Examples) -> Tensor:
-    """A set's mean encoding, and its size, which the mean alone would hide."""
+    """Return a set's mean encoding and a feature for its size, which the mean alone would hide."""
     scarcity = (1 + examples.count()).rsqrt()[:, None]
     return torch.cat([examples.average(encodings), scarcity], -1)

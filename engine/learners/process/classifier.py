@@ -20,14 +20,17 @@ HIDDEN = 32
 
 
 class NPClassifierOptions(MetricOptions):
+    """Adds the size of the latent to the metric options."""
+
     latents: int = Field(8, ge=1, le=256, description="Size of the latent z")
 
 
 class NPClassifier(MetricLearner):
-    """Averages each class's encodings apart, as Garnelo et al. do, and infers z from all of them.
+    """Is a latent neural process for classes, in which each z decodes to a whole classifier.
 
-    Each z decodes to a whole classifier: it says how much each feature counts when a query is
-    compared with the classes. Predictions average over z.
+    It averages each class's encodings separately, as Garnelo et al. do, and infers z from all of
+    them. A z sets how much each feature counts when a query is compared with the classes.
+    Predictions average over z.
     """
 
     Options = NPClassifierOptions
@@ -45,7 +48,7 @@ class NPClassifier(MetricLearner):
         self.decoder = linear(options.latents, self.width, generator)
 
     def posterior(self, examples: Examples) -> Normal:
-        """q(z | examples), [tasks, 1, latents]. A label enters as its class's mean encoding."""
+        """Return q(z | examples), [tasks, 1, latents]. A label enters as its class's prototype."""
         pairs = torch.cat([examples.x, examples.y @ prototypes(examples)], -1)
         encodings = self.encoder(pairs * math.sqrt(self.width))
         moments = self.to_latent(summary(encodings, examples)).to(examples.y.dtype)
@@ -53,7 +56,10 @@ class NPClassifier(MetricLearner):
         return Normal(mean, 1e-3 + softplus(raw), validate_args=False)
 
     def decode(self, z: Tensor, support: Examples) -> Comparison:
-        """Log-probabilities, averaged over the classifiers of z [tasks, draws, latents]."""
+        """Return the function from embedded queries to log-probabilities.
+
+        It averages the probabilities of one classifier for each z [tasks, draws, latents].
+        """
         relevance = (0.5 * self.decoder(z)).sigmoid()[:, :, None]
 
         def lengths(vectors: Tensor) -> Tensor:
@@ -74,7 +80,7 @@ class NPClassifier(MetricLearner):
         return self.decode(posterior.loc + posterior.scale * draws, support)
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        """The negative ELBO per query, with q(z | support) as the prior."""
+        """Return the negative ELBO per query, with q(z | support) as the prior."""
         support, query = self.embedded(episodes.support), self.embedded(episodes.query)
         prior, posterior = self.posterior(support), self.posterior(support.joined(query))
         logits = self.decode(posterior.loc + posterior.scale * draws, support)(query.x)

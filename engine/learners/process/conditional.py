@@ -28,17 +28,23 @@ PREDICTED = "a spread that the network predicts at each point, trained by likeli
 
 
 class ConditionalOptions(ProcessOptions):
+    """Adds the number of mixture components to the process options."""
+
     components: int = Field(1, ge=1, le=16, description="Gaussians in each point's prediction")
 
 
 class CNPOptions(ConditionalOptions):
+    """Adds optional Fourier features to the conditional options."""
+
     fourier_features: OptionalFourierFeatures = None
 
 
 @dataclass(frozen=True)
 class ConditionalPredictor(MixturePredictor):
+    """Decodes an encoded support set into a mixture of Gaussians at each input."""
+
     learner: "ConditionalProcess"
-    context: Any  # whatever the learner made of the support set
+    context: Any  # the support set, as the learner's `encode` returned it
 
     def distribution(self, x: Tensor) -> Mixture:
         learner = self.learner
@@ -50,16 +56,19 @@ class ConditionalPredictor(MixturePredictor):
 
 
 class ConditionalProcess(OnePassLearner):
+    """Encodes the support set deterministically, and is trained by the queries' likelihood."""
+
     Options: ClassVar[type[Settings]] = ConditionalOptions
     options: ConditionalOptions
     family: CurveFamily
 
     @abstractmethod
-    def encode(self, support: Examples) -> Any: ...
+    def encode(self, support: Examples) -> Any:
+        """Return the context for `decode`. The support's values come divided by `output_gain`."""
 
     @abstractmethod
     def decode(self, context: Any, x: Tensor) -> Tensor:
-        """Means, raw spreads and log-odds of the components: [tasks, points, 3 × components]."""
+        """Return the components' means, raw spreads and logits: [tasks, points, 3 × components]."""
 
     def condition(self, support: Examples, draws: Tensor) -> ConditionalPredictor:
         scaled = support._replace(y=support.y / self.options.output_gain)

@@ -14,17 +14,20 @@ from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Examples
 from engine.tasks.family import Family
 
-# The ring's length in ranges of x. Two keep a training task from meeting itself round the back.
+# The length of the circular grid, in multiples of x's range. With two, the ends of a training
+# task do not meet when the convolutions wrap around.
 TRAINING_RANGES, PREDICTION_RANGES = 2, 6
-LENGTHS = (0.7, 2.0)  # of the kernels that spread points over cells, at the start, in cells
+LENGTHS = (0.7, 2.0)  # initial length scales, in cells, of the kernels that put points on the grid
 
 
 class ConvCNPOptions(ConditionalOptions):
+    """Adds the depth of the U-Net to the conditional options."""
+
     levels: int = Field(4, ge=2, le=7, description="U-Net levels; each doubles the grid's cells")
 
 
 class ConvCNP(ConditionalProcess):
-    """Spreads the points over a grid, convolves it, and reads the result off between cells."""
+    """Smooths the points onto a grid, runs a U-Net over it, and interpolates at each query."""
 
     Options = ConvCNPOptions
     options: ConvCNPOptions
@@ -49,7 +52,7 @@ class ConvCNP(ConditionalProcess):
     ) -> None:
         super().__init__(family, options, generator)
         width = options.width
-        self.cells = 2 ** (options.levels + 2)  # in one range of x: as far as the U-Net sees
+        self.cells = 2 ** (options.levels + 2)  # per range of x, to match the U-Net's reach
         self.log_lengths = nn.Parameter(torch.tensor(LENGTHS).log())
         self.log_reading_length = nn.Parameter(torch.tensor(math.log(LENGTHS[0])))
         self.embed = linear(2 * len(LENGTHS), width, generator)
@@ -74,7 +77,10 @@ class ConvCNP(ConditionalProcess):
         return self.head(_bump(offsets / self.log_reading_length.exp()).softmax(-1) @ context)
 
     def _offsets(self, x: Tensor, size: int, *, clamped: bool = False) -> Tensor:
-        """From each of `size` cells to each input, in cells: [tasks, points, size]."""
+        """Return the offset from each of `size` cells to each input: [tasks, points, size].
+
+        Offsets are measured in cells.
+        """
         low, high = self.family.x_range
         position = (x - (low + high) / 2) * (self.cells / (high - low)) + size / 2
         if clamped:  # a query beyond the grid reads its last cell
@@ -83,5 +89,5 @@ class ConvCNP(ConditionalProcess):
 
 
 def _bump(distance: Tensor) -> Tensor:
-    """A Gaussian's logarithm, floored above the denormal numbers that slow a CPU down."""
+    """Return a Gaussian's logarithm, floored to avoid denormal numbers, which slow a CPU down."""
     return (-0.5 * distance.square()).clamp_min(-30)

@@ -14,12 +14,17 @@ from engine.tasks.episode import Examples
 
 
 class HypernetworkOptions(ConditionalOptions):
+    """Holds the sizes of the task code and of the network whose weights are written."""
+
     code: int = Field(16, ge=1, le=256, description="Size of the vector that becomes the weights")
     written: int = Field(32, ge=1, le=128, description="Width of the written network's two layers")
 
 
 class Hypernetwork(ConditionalProcess):
-    """The written network sees only x: all that it knows of the task is in its weights."""
+    """Reads the support set and writes the weights of a second network, which predicts.
+
+    The written network sees only x: all that it knows of the task is in its weights.
+    """
 
     Options = HypernetworkOptions
     options: HypernetworkOptions
@@ -56,7 +61,7 @@ class Hypernetwork(ConditionalProcess):
     def encode(self, support: Examples) -> Weights:
         pairs = torch.cat([support.x * self.options.input_gain, support.y], -1)
         code = self.to_code(summary(self.encoder(pairs), support))
-        # Small changes to an ordinary initialisation, so that training starts from a sane network.
+        # Write small changes to an ordinary initialisation, so that training starts well behaved.
         changes = (self.writer(code) / self.options.code).split(self.sizes, -1)
         pieces = zip(self.written.initial.items(), changes, strict=True)
         return {name: start + change.view(-1, *start.shape) for (name, start), change in pieces}

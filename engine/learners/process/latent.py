@@ -27,16 +27,20 @@ from engine.settings import Settings
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Episodes, Examples
 
-CACHED = 2**18  # hidden values
+CACHED = 2**18  # how many hidden values to decode at a time on a CPU, to stay in its cache
 
 
 class NPOptions(ProcessOptions):
+    """Adds the size of the latent and optional Fourier features to the process options."""
+
     latents: int = Field(8, ge=1, le=256, description="Size of the latent z")
     fourier_features: OptionalFourierFeatures = None
 
 
 @dataclass(frozen=True)
 class NPPredictor(MixturePredictor):
+    """Predicts with an equal mixture of the functions decoded from draws of z."""
+
     learner: "LatentProcess"
     posterior: Normal  # q(z | context): [tasks, 1, latents]
     z: Tensor  # [tasks, draws, latents]
@@ -70,32 +74,37 @@ class LatentProcess(OnePassLearner):
         self.calibration = Calibration()
 
     def fixed_draws(self, support: Examples) -> Tensor:
-        """A Latin hypercube: every task shares these few draws, so they must not be lopsided."""
+        """Return the fixed draws as a Latin hypercube sample.
+
+        Every task shares these few draws, so they must cover the normal distribution evenly.
+        """
         draws = super().fixed_draws(support)
         ranks = draws.argsort(1).argsort(1).to(draws)
         return math.sqrt(2) * ((2 * ranks + 1) / draws.shape[1] - 1).erfinv()
 
     @abstractmethod
     def encode(self, examples: Examples) -> Tensor:
-        """Each example on its own: [tasks, examples, width]."""
+        """Encode each example on its own: [tasks, examples, width]."""
 
     def remember(self, encodings: Tensor, context: Examples) -> Any:
-        """Whatever of the context reaches a query other than through z."""
+        """Return the deterministic path's memory of the context, or None if there is only z."""
         return None
 
     def attention(self, memory: Any, x: Tensor) -> Tensor | None:
+        """Return each query's weights on the context points, or None if it has no attention."""
         return None
 
     @abstractmethod
     def query(self, memory: Any, x: Tensor) -> Tensor:
-        """The part of the decoder's first layer that every z shares: [tasks, points, width]."""
+        """Return the part of the decoder's first layer that all z share: [tasks, points, width]."""
 
     def posterior(self, encodings: Tensor, examples: Examples) -> Normal:
+        """Return q(z | examples) from their encodings: [tasks, 1, latents]."""
         mean, raw = self.to_latent(summary(encodings, examples))[:, None].chunk(2, -1)
         return Normal(mean, 1e-3 + softplus(raw), validate_args=False)
 
     def decode(self, z: Tensor, memory: Any, x: Tensor) -> Mixture:
-        """One Gaussian function for each z [tasks, draws, latents]."""
+        """Return an equal mixture at x, with one Gaussian for each z [tasks, draws, latents]."""
         shared, own = self.query(memory, x)[:, None], self.from_z(z)[:, :, None]
         size = len(x)
         if x.is_cpu and not self.training:  # a few tasks at a time stay in the cache
@@ -113,7 +122,7 @@ class LatentProcess(OnePassLearner):
         return NPPredictor(self, posterior, z, memory, support.count())
 
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
-        """The negative ELBO of the targets per point, with q(z | context) as the prior."""
+        """Return the negative ELBO per target point, with q(z | context) as the prior."""
         context, targets = episodes.support, episodes.query
         both = context.joined(targets)
         encodings = self.encode(both)
@@ -129,7 +138,7 @@ class LatentProcess(OnePassLearner):
 
 
 class NeuralProcess(LatentProcess):
-    """All that it knows of a task passes through z."""
+    """Is the plain latent neural process: all that it knows of a task passes through z."""
 
     about = About(
         name="np",

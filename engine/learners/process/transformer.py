@@ -16,6 +16,8 @@ FAINTEST = -30.0  # a lower bias would only make denormal numbers, which slow a 
 
 
 class TNPOptions(ConditionalOptions):
+    """Holds the transformer's depth, its Fourier features and its optional locality bias."""
+
     layers: int = Field(4, ge=1, le=16, description="Transformer layers")
     fourier_features: int = Field(
         16, ge=0, le=256, description="Learned frequencies that encode an input"
@@ -24,7 +26,10 @@ class TNPOptions(ConditionalOptions):
 
 
 class TNP(ConditionalProcess):
-    """Context points attend to each other; a query attends to them and to no other query."""
+    """Is a transformer over points, in which the context points attend to each other.
+
+    A query attends to the context and to no other query.
+    """
 
     Options = TNPOptions
     options: TNPOptions
@@ -55,13 +60,13 @@ class TNP(ConditionalProcess):
         self.embed_query = perceptron([self.fourier.width, width, width], generator)
         self.blocks = [Block(width, generator) for _ in range(options.layers)]
         self.layers = nn.ModuleList(self.blocks)
-        # From a head that sees everything to one that sees only its neighbours.
+        # Heads start at different ranges, from seeing every point to seeing only neighbours.
         falloff = torch.linspace(-4, 1, HEADS)[:, None, None].repeat(options.layers, 1, 1, 1)
         self.log_falloffs = nn.Parameter(falloff) if options.local else None
         self.head = perceptron([width, 2 * width, 3 * options.components], generator)
 
     def encode(self, support: Examples) -> tuple[Tensor, list[Memory]]:
-        """The context's inputs and what each layer offers to queries, so it is read only once."""
+        """Return the context's inputs and each layer's keys and values, for queries to reuse."""
         tokens = self.embed_point(torch.cat([self.fourier(support.x), 2 * support.y], -1))
         memories = [self.blocks[0].remember(tokens, support.mask)]
         for layer, above in enumerate(self.blocks[1:]):
@@ -81,7 +86,7 @@ class TNP(ConditionalProcess):
     ) -> Tensor:
         if self.log_falloffs is not None:
             gaps = (self.options.input_gain * (x[:, :, None] - seen[:, None])).square().sum(-1)
-            # The blank is near every input, so a query far from the points falls back on it.
+            # The blank token is at distance 0, so a query far from every point falls back on it.
             gaps = pad(gaps, (1, 0))[:, None]
             bias = (gaps * -self.log_falloffs[layer].exp()).clamp_min(FAINTEST)
             memory = memory._replace(mask=bias.where(memory.mask, -torch.inf))
