@@ -1,4 +1,4 @@
-"""`fewsight bench`."""
+"""The `fewsight bench` command, which scores or times models for the leaderboard."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,7 +62,7 @@ def bench(
         return _time(names, only, ship)
     if reuse and not (names := unscored(names, tasks, only, published)):
         return typer.echo("Every row is current.")
-    if workers is None:  # on a GPU, a second one draws episodes while the first one computes
+    if workers is None:  # on a GPU, a second worker draws episodes while the first computes
         workers = torch.get_num_threads() if choose_device(device).type == "cpu" else 2
     rows = []
     with progress_bar() as progress:

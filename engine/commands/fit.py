@@ -1,4 +1,4 @@
-"""`fewsight fit`."""
+"""The `fewsight fit` command, which compares methods on a user's table."""
 
 from pathlib import Path
 from typing import Annotated
@@ -47,7 +47,7 @@ def fit(
     conventions = Conventions.checked(
         {"decimal": decimal, "dates": dates, "sheet": sheet, "encoding": encoding}
     )
-    # Asked first, so that the wait does not end in a refusal.
+    # Check the destinations first, so that a long fit does not end in an error.
     if out and store.occupant(out) and not force:
         raise FewsightError(f"{out} holds a model already. Choose another folder, or add --force.")
     if predictions and predictions.exists() and not force:

@@ -1,4 +1,4 @@
-"""`fewsight models`."""
+"""The `fewsight models` command, which lists stored models or prints one's card."""
 
 from typing import Annotated
 

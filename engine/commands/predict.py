@@ -1,4 +1,4 @@
-"""`fewsight predict`."""
+"""The `fewsight predict` command, which adapts a model to a support set and predicts queries."""
 
 from pathlib import Path
 from typing import Annotated

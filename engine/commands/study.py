@@ -1,4 +1,4 @@
-"""`fewsight study`."""
+"""The `fewsight study` command, which runs studies and prints their answers."""
 
 from pathlib import Path
 from typing import Annotated

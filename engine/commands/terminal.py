@@ -50,12 +50,12 @@ def progress_bar(*, hidden: bool = False) -> Iterator[Progress]:
 
 
 def spinner(activity: str) -> Status:
-    """For a wait of unknown length. Like the bar, it shows only on a terminal and then goes."""
+    """Return a spinner for a wait of unknown length. It shows only on a terminal, then clears."""
     return Console(stderr=True).status(activity)
 
 
 def after_starting(command: Callable[Options, None]) -> Callable[Options, None]:
-    """`command`, with a spinner for the seconds that importing PyTorch takes."""
+    """Wrap `command` so that a spinner shows while PyTorch is imported, which takes seconds."""
 
     @wraps(command)
     def started(*args: Options.args, **kwargs: Options.kwargs) -> None:
@@ -67,6 +67,7 @@ def after_starting(command: Callable[Options, None]) -> Callable[Options, None]:
 
 
 def print_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    """Print rows in aligned columns, without borders."""
     table = Table(*headings, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*row)

@@ -1,4 +1,4 @@
-"""`fewsight train`."""
+"""The `fewsight train` command, which meta-trains models from recipes."""
 
 import json
 import sys

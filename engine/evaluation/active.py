@@ -18,6 +18,8 @@ RANDOM_RUNS = 8
 
 @dataclass(frozen=True)
 class ErrorCurves:
+    """Holds the error after each added measurement, for chosen and for random inputs."""
+
     points: np.ndarray  # the size of the support set, before and after each measurement
     chosen: np.ndarray  # the mean squared error when the model picks each x
     random: np.ndarray  # the same for uniform x, averaged over several runs
@@ -33,7 +35,7 @@ def next_x(
     steps: int | None = None,
     noise: float | None = None,
 ) -> float | None:
-    """Where a new observation is least certain; None for a model with no uncertainty."""
+    """Return the x with the highest predictive variance, or None if the model gives none."""
     grid = np.linspace(*x_range, CANDIDATES)
     prediction = model.adapt(x, y, steps, noise=noise).predict(grid)
     return float(grid[prediction.std.argmax()]) if prediction.has_uncertainty else None
@@ -52,7 +54,10 @@ def error_curves(
     added: int = 8,
     steps: int | None = None,
 ) -> ErrorCurves:
-    """Add noisy measurements of `curve` one by one, wherever it is not NaN."""
+    """Compare uncertainty sampling with random sampling, as measurements are added one by one.
+
+    Each is a noisy value of `curve`. The model chooses among the inputs where that is not NaN.
+    """
     grid = np.linspace(*x_range, CANDIDATES)
     grid = grid[np.isfinite(curve(grid))]
     if not len(grid):

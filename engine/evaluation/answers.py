@@ -11,7 +11,7 @@ from engine.models.model import Adapted, Model
 
 @dataclass(frozen=True)
 class Question:
-    """The same for every model that is compared."""
+    """Holds a support set and what to predict from it, shared by all the models compared."""
 
     x: np.ndarray
     y: np.ndarray
@@ -26,6 +26,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Answer:
+    """Holds a model's prediction on a question's grid, and its error."""
+
     mean: np.ndarray
     bands: dict[float, tuple[np.ndarray, np.ndarray]]  # empty for a model with no uncertainty
     samples: np.ndarray | None  # [functions, grid]
@@ -36,10 +38,11 @@ class Answer:
 def answers(
     model: Model, question: Question, steps: Sequence[int], *, outline: bool = False, last: int = 0
 ) -> list[Answer]:
-    """The answer after each of `steps`, which rise. A model that has finished keeps its last.
+    """Return the answer after each of `steps`, which must be in ascending order.
 
-    In an `outline` only the last has bands and samples, which are most of the cost. If `steps` stop
-    short, give the run's `last`: a sequential learner spreads its reading over all of them.
+    A model that finishes early repeats its last answer. With `outline`, only the last answer has
+    bands and samples, which are most of the cost. If `steps` end before the run does, pass its
+    final step as `last`, because a sequential learner spreads its examples over all the steps.
     """
     earlier = replace(question, levels=(), samples=False) if outline else question
     trace = model.trace(question.x, question.y, max(last, steps[-1]), noise=question.noise)

@@ -30,6 +30,8 @@ AS_PUBLISHED: dict[str, tuple[int, int | None]] = {
 
 @dataclass(frozen=True)
 class Benchmark:
+    """Defines a test protocol: a task family, an episode spec and a number of tasks."""
+
     family: Family
     name: str
     shape: EpisodeSpec
@@ -38,18 +40,20 @@ class Benchmark:
 
     @property
     def key(self) -> str:
+        """The family's name and the benchmark's, such as "sinusoid, 5-shot"."""
         return f"{self.family.name}, {self.name}"
 
     @property
     def ways(self) -> int:
+        """The largest number of classes in an episode."""
         return self.shape.ways[1]
 
     def episodes(
         self, tasks: int, split: Split = "test", seed: int = SEED, start: int = 0
     ) -> Iterator[Episodes]:
-        """Drawn on the CPU, so that every model and every device meets the same ones.
+        """Yield the episodes from index `start`, a multiple of BLOCK, up to `tasks`, in blocks.
 
-        They are numbers `start`, a multiple of BLOCK, up to `tasks`.
+        They are drawn on the CPU, so that every model and every device gets the same ones.
         """
         for first in range(start, tasks, BLOCK):
             generator = stream("benchmark", split, self.family.name, self.name, seed, first)
@@ -57,30 +61,30 @@ class Benchmark:
             yield tree_map(itemgetter(slice(tasks - first)), block)
 
     def batch(self, start: int, stop: int, split: Split = "test") -> Episodes:
-        """Several blocks as one."""
+        """Return the episodes from `start`, a multiple of BLOCK, up to `stop` as one batch."""
         blocks = self.episodes(stop, split, start=start)
         return tree_map(lambda *tensors: torch.cat(tensors), *blocks)
 
     def episode(self, index: int) -> Episodes:
-        """One test episode, as a batch of one."""
+        """Return one test episode, as a batch of one."""
         block = next(self.episodes(index + 1, start=index - index % BLOCK))
         return tree_map(itemgetter(slice(-1, None)), block)
 
 
 def benchmarks(family: Family) -> list[Benchmark]:
-    """A family's benchmarks, the headline one first."""
+    """List a family's own benchmarks, the headline one first."""
     tasks = family.test_tasks if isinstance(family, Environment) else TASKS
     return [Benchmark(family, name, shape, tasks) for name, shape in family.protocols().items()]
 
 
 def benchmarks_for(family: Family) -> list[Benchmark]:
-    """All that a family's models face: its own, and those of families that only test them."""
+    """List the benchmarks for a family's models: its own, and those of its test-only families."""
     others = [other for other in FAMILIES.values() if other.trained_on == family.name]
     return [benchmark for tasks in (family, *others) for benchmark in benchmarks(tasks)]
 
 
 def published_for(family: Family) -> list[Benchmark]:
-    """Those of a family's benchmarks that come from a paper, at that paper's own size."""
+    """List those of a family's benchmarks that come from a paper, at that paper's own size."""
     found = []
     for ours in benchmarks_for(family):
         if ours.key in AS_PUBLISHED:
@@ -92,6 +96,7 @@ def published_for(family: Family) -> list[Benchmark]:
 
 
 def benchmark_named(family: Family, key: str) -> Benchmark:
+    """Return the benchmark with this key, among the family's usual and published ones."""
     known = {one.key: one for one in benchmarks_for(family) + published_for(family)}
     if key not in known:
         raise FewsightError(f"{family.name} has no benchmark {key!r}. It has: {'; '.join(known)}.")

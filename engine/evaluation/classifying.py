@@ -22,33 +22,39 @@ UNDECIDED = -1
 
 
 class Labelled(NamedTuple):
+    """Holds inputs with their class labels."""
+
     x: np.ndarray  # [examples, ...]
     labels: np.ndarray  # [examples]: whole numbers
 
 
 @dataclass(frozen=True)
 class Task:
+    """Holds one classification episode as arrays, with its support set and its queries."""
+
     support: Labelled
     query: Labelled
     names: tuple[str, ...] = ()  # of the class behind each label, where classes have names
-    dealt: Labelled | None = None  # the support in a benchmark's order, which its score rests on
+    dealt: Labelled | None = None  # the support in the benchmark's order, which can affect scores
 
     @property
     def taught(self) -> Labelled:
-        """The support, in the order that learners read it."""
+        """The support set, in the order that learners read it."""
         return self.dealt or self.support
 
 
 def plane_task(family: PlaneFamily, shape: EpisodeSpec, seed: int) -> Task:
+    """Draw one test task of points on the plane, reproducibly from `seed`."""
     return _task(family.episodes(1, shape, stream("scene", family.name, seed), "test"))
 
 
 def image_task(family: ImageFamily, source: data.Split, shape: EpisodeSpec, seed: int) -> Task:
+    """Draw one task from the images in `source`, reproducibly from `seed`."""
     return _task(family.episodes_from(source, 1, shape, stream("scene", family.name, seed)), source)
 
 
 def benchmark_task(benchmark: Benchmark, index: int) -> Task:
-    """One of the episodes behind a row of the leaderboard."""
+    """Return test episode `index` of a benchmark, exactly as the leaderboard scores it."""
     family = benchmark.family
     source = family.source("test") if isinstance(family, ImageFamily) else None
     episode = benchmark.episode(index)
@@ -62,7 +68,10 @@ def _task(episodes: Episodes, source: data.Split | None = None) -> Task:
 
 
 def can_learn(model: Model, labels: np.ndarray) -> bool:
-    """One class is enough only where the classes mean the same in every task."""
+    """Tell whether a model can adapt to the number of classes in `labels`.
+
+    One class is enough only where the classes mean the same in every task.
+    """
     ways, fewest = len(set(labels.tolist())), 1 if getattr(model.family, "labels", ()) else 2
     return ways >= fewest and model.card.recipe.takes(ways)
 
@@ -70,7 +79,7 @@ def can_learn(model: Model, labels: np.ndarray) -> bool:
 def follow(
     model: Model, support: Labelled, x: np.ndarray, steps: int, only: int | None = None
 ) -> Iterator[ClassPrediction]:
-    """The prediction at `x` before adapting and after each step, or at step `only` alone.
+    """Yield the prediction at `x` before adapting and after each step, or at step `only` alone.
 
     A learner that needs fewer steps, such as a single pass, gives fewer predictions.
     """
@@ -80,14 +89,14 @@ def follow(
 
 
 def choices(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Each row's likeliest class, or UNDECIDED where several tie."""
+    """Return each row's likeliest class, or UNDECIDED where several tie."""
     return np.where(
         _likeliest(probabilities).sum(1) == 1, classes[probabilities.argmax(1)], UNDECIDED
     )
 
 
 def accuracy(probabilities: np.ndarray, classes: np.ndarray, labels: np.ndarray) -> float:
-    """Tied classes share the credit, as in the benchmarks."""
+    """Return the mean accuracy, with tied classes sharing the credit as in the benchmarks."""
     best = _likeliest(probabilities)
     right = (best & (classes == labels[:, None])).sum(1)
     return float((right / best.sum(1).clip(min=1)).mean())

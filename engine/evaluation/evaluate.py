@@ -23,19 +23,19 @@ Key = TypeVar("Key")
 
 
 class Scores(NamedTuple):
-    """Each episode's scores, in the episodes' order and on the CPU."""
+    """Holds each episode's scores, in the episodes' order and on the CPU."""
 
-    by_metric: dict[str, Tensor]  # of the answer; the headline metric comes first
-    by_step: dict[int, Tensor]  # the headline metric on the way there
+    by_metric: dict[str, Tensor]  # after the last step; the headline metric comes first
+    by_step: dict[int, Tensor]  # the headline metric at earlier steps
 
     @property
     def headline(self) -> Tensor:
-        """The headline metric of the answer."""
+        """Each episode's headline metric, after the last step."""
         return next(iter(self.by_metric.values()))
 
     @classmethod
     def joined(cls, parts: Sequence["Scores"]) -> Self:
-        """Put batches' scores end to end. Later ones may lack some of the first one's metrics."""
+        """Concatenate batches' scores. Later batches may lack some of the first one's metrics."""
         return cls(*(_joined(each) for each in zip(*parts, strict=True)))
 
 
@@ -49,10 +49,10 @@ def evaluate(
     detail: Detail = "all",
     device: torch.device | None = None,
 ) -> Scores:
-    """Score batches of `episodes` after `steps`, and after those of `on_the_way` that are fewer.
+    """Score batches of `episodes` after `steps`, and at each earlier step in `on_the_way`.
 
     The episodes move to `device` if one is given. A learner that answers in one pass has no scores
-    on the way.
+    at earlier steps.
     """
     last = learner.default_steps if steps is None else steps
     earlier = {step for step in on_the_way if step < last and learner.about.step}
@@ -77,13 +77,13 @@ def validate(learner: MetaLearner, device: torch.device) -> Validation:
 
 
 def chunks_for(learner: Learner, episodes: Episodes) -> Iterator[Episodes]:
-    """Yield as many tasks at a time as stay in the cache, without padding that none needs."""
+    """Yield chunks of tasks that fit the processor's cache, with unused padding trimmed."""
     most = 100
     if learner.family.kind == "image":
         most = 50
     elif learner.bulky or (learner.draw_size and learner.prediction_draws):  # a curve for each draw
         most = 25
-    elif learner.about.step and episodes.support.x.shape[1] <= 20:  # overhead rules
+    elif learner.about.step and episodes.support.x.shape[1] <= 20:  # call overhead dominates
         most = 200
     for support, query, task in in_chunks(episodes, most):
         yield Episodes(_trimmed(support), _trimmed(query), task)

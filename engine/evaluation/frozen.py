@@ -1,6 +1,7 @@
 """Metric learners as heads on frozen DINOv2 features, and their score on miniImageNet.
 
-Its pretraining saw ImageNet, test classes included, so the score stands apart from the others.
+DINOv2's pretraining saw ImageNet, test classes included, so these scores are not comparable with
+the others.
 """
 
 from dataclasses import replace
@@ -24,7 +25,7 @@ from engine.tasks.family import stream
 from engine.tasks.images import MINI_IMAGENET
 from engine.versioned import Versioned
 
-# With the options that leave them nothing to train.
+# Metric learners, each with the options that leave it nothing to train.
 HEADS: dict[str, dict[str, Any]] = {
     "protonet": {},
     "matching": {"full_context": False},
@@ -38,6 +39,8 @@ CPU = torch.device("cpu")
 
 
 class FrozenResult(Versioned):
+    """Holds each head's miniImageNet accuracy on frozen features, and how it was measured."""
+
     backbone: str
     side: int
     photos: int
@@ -55,7 +58,7 @@ class _FeatureEncoding(ImageEncoding):
 
 
 def head(name: str) -> Learner:
-    """With no network of its own, it has nothing to train."""
+    """Build a metric learner that works directly on features, and so has nothing to train."""
     learner = cast(type[Learner], learner_named(name, FEATURES))
     options = learner.Options.checked({"network": None} | HEADS[name])
     return learner(FEATURES, options, stream()).eval()
@@ -63,12 +66,14 @@ def head(name: str) -> Learner:
 
 @torch.no_grad()
 def adapt_head(name: str, features: np.ndarray, labels: Any) -> Adapted:
+    """Adapt a head to labelled `features` [examples, width]."""
     encoding = _FeatureEncoding(FEATURES, features, labels, CPU)
     learner = head(name)
     return Adapted(learner.answer(encoding.support), encoding, learner, learner.default_steps)
 
 
 def measure(progress: Progress = silent) -> FrozenResult:
+    """Embed miniImageNet's test photos, and score every head on the same episodes."""
     test = MINI_IMAGENET.source("test")
     photos = test.images[:, :PHOTOS]
     features = dino.embed(photos.reshape(-1, *photos.shape[2:]), progress)

@@ -1,4 +1,4 @@
-"""What goes on in a learner as it adapts: where it looks, and how far it steps."""
+"""A learner's internals as it adapts: its attention weights or its effective step sizes."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,18 +16,20 @@ from engine.models.model import Model
 
 @dataclass(frozen=True)
 class Inside:
+    """Holds a learner's attention weights or its effective step sizes, if it has either."""
+
     attention: np.ndarray | None = None  # [queries, examples]
     step_sizes: dict[str, np.ndarray] | None = None  # by group of weights: [steps]
 
 
 def examples_read(count: int, step: int, steps: int) -> int:
-    """By a sequential learner, at `step` of `steps`."""
+    """Count the examples, out of `count`, that a sequential learner has read at `step`."""
     return int(read_count(torch.tensor(count), step, steps))
 
 
 @torch.no_grad()
 def look_inside(model: Model, x: Any, y: Any, queries: Any, steps: int) -> Inside:
-    """The attention of its answer or, if it adapts its weights, the size of each step."""
+    """Return a model's final attention or, if it adapts its weights, the size of each step."""
     if model.learner.about.sequential:
         steps = min(steps, 1)
     path = list(model.trace(x, y, steps))
@@ -39,7 +41,7 @@ def look_inside(model: Model, x: Any, y: Any, queries: Any, steps: int) -> Insid
 
 
 def _step_sizes(before: GradientPredictor, after: GradientPredictor) -> dict[str, float]:
-    """How far each group moved, over the length of its gradient. NaN where it stood still.
+    """Return each weight group's distance moved over its gradient norm; NaN if it stood still.
 
     For gradient descent that is the step size, less whatever a safeguard took off.
     """

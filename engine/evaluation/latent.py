@@ -20,7 +20,10 @@ WELL_KNOWN = EpisodeSpec.fixed(shots=20, queries=1)
 
 @dataclass(frozen=True)
 class LatentView:
-    """Positions are in units in which q(z | no context) is a standard normal."""
+    """Projects a neural process's latent z onto its first principal direction across tasks.
+
+    Positions are in units in which q(z | no context) is a standard normal.
+    """
 
     model: Model
     prior: Normal  # [1, 1, latents]
@@ -30,7 +33,10 @@ class LatentView:
     @classmethod
     @torch.no_grad()
     def of(cls, model: Model) -> Self | None:
-        """None for a model whose curve is not decoded from z alone."""
+        """Find the direction from validation tasks.
+
+        Return None for a model whose curve is not decoded from z alone.
+        """
         learner = model.learner
         if not isinstance(learner, NeuralProcess):
             return None
@@ -46,13 +52,13 @@ class LatentView:
         return cls(model, prior, direction.to(model.device), share)
 
     def belief(self, x: ArrayLike, y: ArrayLike) -> tuple[float, float]:
-        """The mean and the standard deviation of the position under q(z | context)."""
+        """Return the mean and the standard deviation of the position under q(z | context)."""
         belief, weights = _belief(self.model.adapt(x, y)), self.direction / self.prior.scale
         mean = ((belief.loc - self.prior.loc) * weights).sum()
         return float(mean), float((belief.scale * weights).norm())
 
     def decode(self, position: float, x: ArrayLike) -> np.ndarray:
-        """The curve at x that this position stands for."""
+        """Decode the z at this position, and return its mean curve at `x`."""
         z = self.prior.loc + position * self.prior.scale * self.direction
         empty = self.model.adapt([], [])
         predictor = replace(cast(NPPredictor, empty.predictor), z=z)

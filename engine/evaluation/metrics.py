@@ -17,13 +17,15 @@ from engine.tasks.episode import Examples
 from engine.tasks.family import Family
 
 NOMINAL = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, LEVEL, 0.99)
-RELIABILITY = "reliability"  # not one number an episode, but one for each nominal level
+RELIABILITY = "reliability"  # [tasks, levels]: the coverage at each nominal level
 CONFIDENCE = "confidence"  # [tasks, BINS, 3]: queries, their confidence and their credit, summed
 BINS = 10
 
 
 @dataclass(frozen=True)
 class Metric:
+    """Holds a metric's title, and whether it is best when lower, higher or at its nominal level."""
+
     title: str
     better: Literal["lower", "higher", "nominal"]
 
@@ -43,11 +45,12 @@ METRICS = {
 
 
 def headline(family: Family) -> str:
+    """Return the name of a family's main metric: mean squared error, return or accuracy."""
     return {"curve": "mse", "control": "return"}.get(family.kind, "accuracy")
 
 
 def headline_score(predictor: Predictor, query: Examples, family: Family) -> Tensor:
-    """Each episode's headline metric alone, which is cheap: [tasks]."""
+    """Compute only the headline metric of each episode, which is cheap: [tasks]."""
     outputs = predictor.outputs(query.x)
     if isinstance(family, CurveFamily):
         return family.space.loss(outputs, query)
@@ -57,9 +60,10 @@ def headline_score(predictor: Predictor, query: Examples, family: Family) -> Ten
 def episode_scores(
     predictor: Predictor, query: Examples, family: Family, *, quantiles: bool = True
 ) -> dict[str, Tensor]:
-    """Each metric that applies, averaged over an episode's queries: [tasks].
+    """Compute every metric that applies, averaged over each episode's queries: [tasks].
 
-    Without `quantiles`, the two that need a search for them are left out.
+    Without `quantiles`, CRPS and interval width are left out, since they need a search for
+    quantiles.
     """
     if isinstance(family, CurveFamily):
         return _value_scores(predictor, query, family, quantiles)
@@ -90,7 +94,7 @@ def rollout_scores(
 
 
 def _credit(logits: Tensor, query: Examples) -> Tensor:
-    """Tied classes share the credit, so that the order of the classes cannot earn any."""
+    """Return each query's accuracy. Tied classes share the credit, so class order earns none."""
     best = logits == logits.amax(-1, keepdim=True)
     return (best * query.y).sum(-1) / best.sum(-1).clamp_min(1)
 

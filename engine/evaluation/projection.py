@@ -1,4 +1,4 @@
-"""Embeddings in two dimensions, for looking at."""
+"""Projecting embeddings to two dimensions, for plotting."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,11 @@ import numpy as np
 
 
 def project(embeddings: Sequence[np.ndarray]) -> np.ndarray:
-    """The same points at each step of adapting, [steps][points, width], as [steps, points, 2].
+    """Project the embeddings at each adaptation step, [steps][points, width], to the plane.
 
-    Each step has its own two principal components, at unit spread. It is then turned or mirrored
-    to lie closest to the last step, so that only real changes show as movement.
+    The result is [steps, points, 2]. Each step gets its own two principal components, scaled to
+    unit spread. It is then rotated or mirrored to lie closest to the last step, so that only real
+    changes show as movement.
     """
     planes = [_principal_plane(points) for points in embeddings]
     return np.stack([plane @ _best_turn(plane, planes[-1]) for plane in planes])
@@ -23,6 +24,6 @@ def _principal_plane(points: np.ndarray) -> np.ndarray:
 
 
 def _best_turn(plane: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The orthogonal Procrustes solution."""
+    """Return the orthogonal matrix that best maps `plane` onto `target` (Procrustes)."""
     left, _, right = np.linalg.svd(plane.T @ target)
     return left @ right

@@ -8,26 +8,28 @@ import numpy as np
 Span = tuple[float, float]
 
 SIDE = 48  # nodes along each axis
-FAVOURED = 1.2  # times an even share of the probability
+FAVOURED = 1.2  # a class is favoured where its probability is this many times the uniform one
 # A cell's corners as (row, column), in order around it.
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
 
 
 @dataclass(frozen=True)
 class Regions:
+    """Holds a classifier's decision at each grid node, and its decision boundary."""
+
     winner: np.ndarray  # [nodes]: the column of the likeliest class
     confidence: np.ndarray  # [nodes]: its lead over the runner-up, from 0 to 1
     boundary: np.ndarray  # [segments, 2 ends, (x, y)]
 
 
 def grid(span: Span, side: int = SIDE) -> np.ndarray:
-    """The nodes [side * side, 2], row by row from the bottom left."""
+    """Return a square grid's nodes [side * side, 2], row by row from the bottom left."""
     ticks = np.linspace(*span, side)
     return np.stack(np.meshgrid(ticks, ticks), -1).reshape(-1, 2)
 
 
 def regions(probabilities: np.ndarray, span: Span) -> Regions:
-    """From probabilities [nodes, classes] at the nodes of a `grid` over `span`."""
+    """Find the decision regions from probabilities [nodes, classes] on a `grid` over `span`."""
     probabilities = np.nan_to_num(probabilities)  # a learner that diverged claims no region
     first, second = _two_likeliest(probabilities)
     return Regions(
@@ -36,13 +38,13 @@ def regions(probabilities: np.ndarray, span: Span) -> Regions:
 
 
 def boundaries(classifiers: np.ndarray, span: Span) -> np.ndarray:
-    """The segments between regions, of all `classifiers` [classifiers, nodes, classes] together."""
+    """Return the boundary segments of all `classifiers` [classifiers, nodes, classes] together."""
     first, second = _two_likeliest(classifiers)
     rival = np.where(classifiers == first, second, first)
     # Log-odds are close to linear between nodes, where probabilities jump from 0 to 1.
     leads = np.log(classifiers.clip(1e-30)) - np.log(rival.clip(1e-30))
     nodes, classes = classifiers.shape[1:]
-    # Two classes share one outline. More make a web of noise wherever none is favoured.
+    # Two classes share one boundary. With more, boundaries are noise where no class is favoured.
     leads = leads[..., :1] if classes == 2 else np.where(first < FAVOURED / classes, np.nan, leads)
     return zero_contours(leads.swapaxes(1, 2).reshape(-1, nodes), span)
 
@@ -53,7 +55,10 @@ def _two_likeliest(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def zero_contours(fields: np.ndarray, span: Span) -> np.ndarray:
-    """Where each of `fields` [fields, nodes] crosses zero, by marching squares. NaN is a hole."""
+    """Return the segments where `fields` [fields, nodes] cross zero, by marching squares.
+
+    The result is [segments, 2 ends, (x, y)]. Cells with a NaN corner are skipped.
+    """
     side = math.isqrt(fields.shape[1])
     square = fields.reshape(-1, side, side)
     starts = np.stack([square[:, r : side - 1 + r, c : side - 1 + c] for r, c in _CORNERS], -1)

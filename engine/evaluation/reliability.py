@@ -16,7 +16,7 @@ QUERIES = 10  # tasks differ far more than their points do, so many small ones t
 
 
 class Reliability(Settings):
-    """The points of a reliability diagram. A calibrated model lies on its diagonal."""
+    """Holds the points of a reliability diagram. A calibrated model lies on its diagonal."""
 
     nominal: tuple[float, ...]  # the levels of central intervals
     observed: tuple[float, ...]  # the share of new observations that fell inside each
@@ -31,7 +31,7 @@ class Reliability(Settings):
 
     @classmethod
     def of_classes(cls, bins: Tensor) -> Self:
-        """From each episode's sums by confidence, [tasks, bins, 3]."""
+        """Build a classifier's diagram from each episode's confidence bins [tasks, bins, 3]."""
         sums = bins.double().nan_to_num().mean(0)
         share, confidence, credit = sums[sums[:, 0] > 0].T
         columns = (confidence / share, credit / share, share)
@@ -40,14 +40,17 @@ class Reliability(Settings):
 
     @classmethod
     def of(cls, inside: Tensor | None) -> Self | None:
-        """From each episode's shares [tasks, levels], if the model has any."""
+        """Build the diagram from each episode's coverage [tasks, levels], if there is any."""
         if inside is None:
             return None
         return cls(nominal=NOMINAL, observed=tuple(round(v, 4) for v in inside.mean(0).tolist()))
 
 
 def reliability(model: Model, shots: int = 5, tasks: int = 200) -> Reliability | None:
-    """Measured now, on fresh tasks of the model's own family."""
+    """Measure a model's interval coverage on test tasks of its own family.
+
+    Return None for a model that gives no intervals.
+    """
     benchmark = Benchmark(model.family, f"{shots}-shot", EpisodeSpec.fixed(shots, QUERIES))
     scores = evaluate(model.learner, benchmark.episodes(tasks), detail="cheap", device=model.device)
     return Reliability.of(scores.by_metric.get(RELIABILITY))

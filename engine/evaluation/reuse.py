@@ -15,6 +15,8 @@ from engine.networks.base import Weights
 
 @dataclass(frozen=True)
 class Reuse:
+    """Holds how far each layer moved in adapting, and the effect of adapting only the head."""
+
     moved: dict[str, float]  # by layer: the distance moved, over the adapted weights' length
     accuracy: float
     frozen_accuracy: float  # after the same steps on the head alone
@@ -23,6 +25,7 @@ class Reuse:
 
 
 def adapts_weights(model: Model) -> bool:
+    """Tell whether a model adapts by updating its weights, as `feature_reuse` requires."""
     return isinstance(model.learner, MAML)
 
 

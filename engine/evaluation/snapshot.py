@@ -1,4 +1,4 @@
-"""What a learner makes of one fixed task, small enough to record again and again in training."""
+"""Snapshots of a learner's predictions on one fixed task, cheap enough to repeat in training."""
 
 from typing import Annotated, Any, Literal
 
@@ -31,6 +31,8 @@ Row = list[float]
 
 
 class CurveSnapshot(Settings):
+    """Holds a regression task, and the predicted curve before and after adapting to it."""
+
     kind: Literal["curve"] = "curve"
     x: Row
     y: Row
@@ -42,6 +44,8 @@ class CurveSnapshot(Settings):
 
 
 class PlaneSnapshot(Settings):
+    """Holds a support set on the plane, and the adapted class probabilities on a grid."""
+
     kind: Literal["plane"] = "plane"
     points: list[Row]
     labels: list[int]
@@ -50,13 +54,15 @@ class PlaneSnapshot(Settings):
 
 
 class ImageSnapshot(Settings):
+    """Holds a soft confusion matrix for one episode of images."""
+
     kind: Literal["image"] = "image"
     shots: int
     probabilities: list[Row]  # [true class, predicted class], averaged over the queries
 
 
 class ControlSnapshot(Settings):
-    """The reward so far at each time step, averaged over rollouts."""
+    """Holds an agent's mean cumulative reward at each time step, before and after adapting."""
 
     kind: Literal["control"] = "control"
     before: Row  # empty for an agent that takes no updates
@@ -69,11 +75,12 @@ Snapshot = Annotated[
 
 
 def scored_tasks(family: Family) -> int:
+    """Return the number of validation tasks that `quick_score` uses for a family."""
     return family.at_once if isinstance(family, Environment) else SCORED_TASKS[family.kind]
 
 
 def fixed_task(family: CurveFamily) -> CurveTask:
-    """Of the first few tasks, one that is not flat and whose points lie apart."""
+    """Pick, from a family's first few tasks, one that is not flat and has well-spaced points."""
 
     def clarity(task: CurveTask) -> float:
         x, y = task.points(SHOTS, 0)
@@ -84,6 +91,7 @@ def fixed_task(family: CurveFamily) -> CurveTask:
 
 @torch.no_grad()
 def snapshot(learner: MetaLearner, device: torch.device) -> Snapshot:
+    """Record a learner's predictions, or an agent's rewards, on one fixed task of its family."""
     family = learner.family
     episode = tree_map(lambda tensor: tensor.to(device), _first_episode(family))
     if isinstance(learner, Agent):
@@ -97,7 +105,10 @@ def snapshot(learner: MetaLearner, device: torch.device) -> Snapshot:
 
 
 def quick_score(learner: MetaLearner, device: torch.device) -> float | None:
-    """The headline metric on a few validation tasks. Unlike losses, it compares across learners."""
+    """Return the mean headline metric on a few validation tasks, or None if it is not finite.
+
+    Unlike training losses, it can be compared between learners.
+    """
     family = learner.family
     episodes = benchmarks(family)[0].episodes(scored_tasks(family), "validation")
     steps = SNAPSHOT_UPDATES if family.kind == "control" else None
@@ -159,7 +170,7 @@ def _control(agent: Agent, goal: Tensor) -> ControlSnapshot:
 
 
 def _stored(values: Tensor | np.ndarray) -> Any:
-    """Short, finite numbers, even from a learner that diverged."""
+    """Round values to short, finite numbers in lists, even if the learner diverged."""
     return (
         torch.as_tensor(values)
         .cpu()

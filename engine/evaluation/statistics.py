@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy  # loads a submodule on first use, which keeps it off the way to the first chart
+import scipy  # loads submodules on first use, so they do not delay the first chart
 from numpy.typing import ArrayLike
 from torch import Tensor
 
@@ -24,7 +24,7 @@ def margin(values: ArrayLike) -> np.ndarray:
 
 
 class Estimate(NamedTuple):
-    """A value, with the ends of its interval."""
+    """Holds a value and the ends of its interval."""
 
     value: float
     low: float
@@ -42,7 +42,7 @@ class Estimate(NamedTuple):
 
 
 class Score(Settings):
-    """A metric over all episodes, as it is stored. One that overflowed leaves no mean."""
+    """Summarises a metric over all episodes, for storage. A non-finite figure is stored as None."""
 
     mean: float | None
     margin: float | None  # half the width of the 95% interval of the mean, over tasks
@@ -50,7 +50,7 @@ class Score(Settings):
 
     @classmethod
     def of(cls, values: Tensor) -> Self:
-        """Summarise each episode's score. None is dropped, however badly it diverged."""
+        """Summarise the episodes' scores. No episode is dropped, however badly it diverged."""
         values = values.detach().cpu().double()
         median = values.nan_to_num(math.inf, math.inf, -math.inf).median()
         mean, half = float(values.mean()), float(margin(values.numpy()))

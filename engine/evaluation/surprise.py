@@ -16,7 +16,10 @@ STEADY_HAND = 0.01  # of the chart's height: a drawn point is never more exact t
 
 
 def unlike_family(family: CurveFamily, x: ArrayLike, y: ArrayLike, noise: float) -> bool:
-    """True if no curve of the family, with this much noise, comes near all of the points."""
+    """Tell whether no curve of the family, with this much noise, comes near all the points.
+
+    The answer is False for a family that has no Bayes reference to judge by.
+    """
     if not BayesReference.supports(family):
         return False
     tolerance = max(noise, STEADY_HAND * (family.y_range[1] - family.y_range[0]))

@@ -18,7 +18,10 @@ TOTALS = ("total", "grand total", "sum", "average", "mean")
 
 @dataclass(frozen=True)
 class Collection:
-    """Tasks are sorted by name and their rows by input, so a file's order changes nothing."""
+    """Holds a table's tasks as arrays of inputs and targets.
+
+    Tasks are sorted by name and their rows by input, so a file's order changes nothing.
+    """
 
     layout: Layout
     dates: tuple[bool, ...]  # for each input
@@ -30,6 +33,7 @@ class Collection:
 
     @classmethod
     def of(cls, table: Table, layout: Layout) -> Self:
+        """Extract a table's tasks, and note any that are left out."""
         tasks, values, dates, notes = (_wide if layout.wide else _long)(table, layout)
         if len(tasks) and np.abs(values).max() > LARGEST:
             raise FewsightError(f"The table has a value beyond ±{LARGEST:g}.")
@@ -60,10 +64,12 @@ class Collection:
 
     @property
     def lengths(self) -> np.ndarray:
+        """The number of rows in each task."""
         return np.diff(self.starts)
 
     @property
     def summary(self) -> str:
+        """A description of the tasks, the target and the inputs, for the user."""
         layout, short, long = self.layout, self.lengths.min(), self.lengths.max()
         rows = f"{short:,}" if short == long else f"{short:,} to {long:,}"
         return (
@@ -72,7 +78,7 @@ class Collection:
         )
 
     def task(self, index: int) -> tuple[np.ndarray, np.ndarray]:
-        """A task's inputs [rows, inputs] and targets [rows]."""
+        """Return a task's inputs [rows, inputs] and targets [rows]."""
         rows = slice(self.starts[index], self.starts[index + 1])
         return self.x[rows], self.y[rows]
 
@@ -85,7 +91,7 @@ def read_collection(
     y: str | None = None,
     wide: bool | None = None,
 ) -> Collection:
-    """Read a table. Whatever is not said about its layout is guessed."""
+    """Read a table as a collection of tasks, guessing any part of its layout that is not given."""
     named = [name for name in (task, *x, y) if name]
     table = read_table(source, conventions, wanted=named if len(named) > 1 else ())
     return Collection.of(table, guess_layout(table, task, x, y, wide))

@@ -30,18 +30,18 @@ from engine.tasks.family import Split, stream
 from engine.training.loop import Trainer
 
 CPU = torch.device("cpu")  # these networks are too small to gain from a GPU
-# A fold's test or validation episodes. With too few of each task, the luck of its support rows
-# would drown the differences between methods.
+# Episodes per test or validation task, and bounds on their total. With too few for each task, the
+# random choice of support rows would drown the differences between methods.
 REPEATS, FEWEST_EPISODES, MOST_EPISODES = 10, 300, 2000
 QUERIES = 32
 WORTHWHILE = 0.02  # a smaller gain in error is not worth a more involved method
 
-OnValidated = Callable[[str, float], None]  # is told a method and its validation error
+OnValidated = Callable[[str, float], None]  # called with a method and its validation error
 
 
 @dataclass(frozen=True)
 class Scores:
-    """For each held-out task, in the user's units."""
+    """Holds one method's scores on each held-out task, in the user's units."""
 
     squared: np.ndarray  # mean squared error: [tasks]
     covered: np.ndarray  # the share of rows inside the 95% interval: [tasks]
@@ -50,6 +50,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class FoldResult:
+    """Holds each method's model and test scores on one fold, and which ones validation chose."""
+
     description: TableDescription
     held_out: np.ndarray
     models: dict[str, Model]
@@ -66,7 +68,10 @@ def compare_on(
     progress: Mapping[str, Progress],
     on_validated: OnValidated,
 ) -> FoldResult:
-    """`shot_counts` holds the sizes of support set at which error is traced."""
+    """Train, validate and test every method on one fold.
+
+    `shot_counts` holds the sizes of support set at which error is traced.
+    """
     family, splits = fold.family, fold.rows.splits
 
     def episodes(split: Split, tasks: Tensor, shots: int, share: float = 1) -> Episodes:
@@ -89,7 +94,7 @@ def compare_on(
         errors[method] = _squared(learner.eval(), validating)
         on_validated(method, float(np.sqrt(errors[method].mean() * unit)))
         if isinstance(learner, EmpiricalGP):
-            # Validation tasks have served their turn, and these models need none to stop on.
+            # These models need no early stopping, so once validated they can use those tasks too.
             learner.estimate(fold.with_validation)
         model = models[method] = _stored(recipe, learner, plan, errors[method] * unit, began)
         tested = evaluate(model.learner, [testing], detail="cheap").by_metric
@@ -102,10 +107,10 @@ def compare_on(
 
 
 def choose(errors: dict[str, np.ndarray]) -> tuple[str, str]:
-    """The meta-learner and the method to use, from each validation task's squared error.
+    """Return the best meta-learner and the method to use, from validation tasks' squared errors.
 
-    Networks were stopped at their best on these same tasks, which flatters them. So one replaces
-    the empirical-Bayes GP only when a paired test finds it better.
+    Networks were early-stopped on these same tasks, which flatters them. So one replaces the
+    empirical-Bayes GP only when a paired test finds it better.
     """
 
     def best(methods: tuple[str, ...]) -> str:
@@ -124,7 +129,7 @@ def choose(errors: dict[str, np.ndarray]) -> tuple[str, str]:
 
 
 def _by_task(values: Tensor, episodes: Episodes) -> np.ndarray:
-    """The mean over each task's episodes. A learner that diverged has an infinite error."""
+    """Average over each task's episodes. A learner that diverged has an infinite error."""
     means = values.double().view(len(episodes.task.unique()), -1).mean(1)
     return means.nan_to_num(np.inf, np.inf).numpy()
 
@@ -136,7 +141,10 @@ def _squared(learner: MetaLearner, episodes: Episodes) -> np.ndarray:
 def _by_shots(
     learner: MetaLearner, episodes: Episodes | None, shot_counts: list[int]
 ) -> np.ndarray:
-    """The support set grows while the queries stay, so only the number of labels differs."""
+    """Return the mean squared error at each support size: [tasks, shot counts].
+
+    The support set grows while the queries stay the same, so only the number of labels differs.
+    """
     if episodes is None:
         return np.empty((0, len(shot_counts)))
     support = episodes.support
@@ -147,7 +155,7 @@ def _by_shots(
 def _stored(
     recipe: Recipe, trained: Learner, plan: Plan, errors: np.ndarray, began: float
 ) -> Model:
-    """The model as it will be loaded: rebuilt from its recipe, without the table's rows."""
+    """Return the model as it will be loaded: rebuilt from its recipe, without the table's rows."""
     learner, state = recipe.build(), trained.state_dict()
     learner.load_state_dict(state)
     error = float(errors.mean())

@@ -16,7 +16,10 @@ MOST_SHOWN = 400  # of a task's rows
 
 @dataclass(frozen=True)
 class Slice:
-    """Rows and points are [inputs..., target], in the user's units."""
+    """Views one task of a fitted table along its first input, with `points` as the support set.
+
+    Rows and points are [inputs..., target], in the user's units.
+    """
 
     fit: Fit
     task: int | None  # None: a new task, with no rows
@@ -24,6 +27,7 @@ class Slice:
 
     @property
     def rows(self) -> np.ndarray:
+        """The task's rows, thinned evenly to at most MOST_SHOWN."""
         if self.task is None:
             return self.points[:0]
         rows = np.column_stack(self.fit.collection.task(self.task))
@@ -31,7 +35,7 @@ class Slice:
 
     @property
     def asked(self) -> np.ndarray:
-        """The inputs of all the task's rows or, for a new task, where the others were measured."""
+        """The inputs to predict at: the task's own or, for a new task, those of the others."""
         if self.task is not None:
             return self.fit.collection.task(self.task)[0]
         values = np.unique(self.fit.collection.x[:, 0])
@@ -45,12 +49,17 @@ class Slice:
 
     @property
     def trained_range(self) -> tuple[float, float]:
+        """The range of the first input over the training tasks, in the user's units."""
         table = self.fit.description
         low, high = table.inputs[0].restored(np.array(table.x_range))
         return float(low), float(high)
 
     def completed(self, first: np.ndarray) -> np.ndarray:
-        """Whole inputs for values of the first. The others follow the task, or stay typical."""
+        """Extend values of the first input to full input vectors.
+
+        The other inputs are interpolated from the task's rows or, for a new task, from the points.
+        With neither, they take their typical values.
+        """
         known = self.rows if self.task is not None else self.points[self.points[:, 0].argsort()]
         others = [
             np.interp(first, known[:, 0], known[:, index]) if len(known) else first * 0 + c.centre
@@ -60,7 +69,7 @@ class Slice:
 
     @property
     def question(self) -> Question:
-        """Along the first input only, as a chart needs it."""
+        """The points and the prediction grid along the first input only, as a chart needs them."""
         low, high = self.trained_range
         reach = np.r_[low, high, self.rows[:, 0]]
         margin = BEYOND * np.ptp(reach)
@@ -68,7 +77,10 @@ class Slice:
         return Question(self.points[:, 0], self.points[:, -1], 0, grid, None, (low, high), (0.95,))
 
     def answers(self, model: Model, steps: Sequence[int]) -> list[Answer]:
-        """Each error is the root mean squared one on the hidden rows, if there are any."""
+        """Return the model's answer on the grid after each of `steps`.
+
+        Each error is the root mean squared error on the hidden rows, or None if there are none.
+        """
         question, hidden = self.question, self.hidden
         inputs = np.r_[self.completed(question.grid), hidden[:, :-1]]
         whole = replace(question, x=self.points[:, :-1], grid=inputs)

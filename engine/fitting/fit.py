@@ -29,6 +29,8 @@ UNITS = 100  # of progress, for each method on each fold
 
 @dataclass(frozen=True)
 class Fit:
+    """Holds the result of fitting a collection: the verdict and the recommended model."""
+
     collection: Collection
     verdict: Verdict
     trial: FoldResult  # the first fold that chose the recommended method
@@ -40,22 +42,23 @@ class Fit:
 
     @property
     def description(self) -> TableDescription:
+        """The table's columns and their scaling, as in the recommended model's fold."""
         return self.trial.description
 
     @property
     def held_out(self) -> dict[str, int]:
-        """Those tasks' places in the collection, by name."""
+        """The index in the collection of each of the model's test tasks, by name."""
         return {self.collection.names[index]: int(index) for index in self.trial.held_out}
 
     def support(self, task: int, shots: int, draw: int = 0) -> np.ndarray:
-        """The rows of a task that a model is shown. Asking for more keeps the earlier ones."""
+        """Return the indices of a task's support rows. More shots extend the same set."""
         length, plan = self.collection.lengths[task], self.verdict.plan
         if plan.forecast:
             return np.arange(min(shots, length))
         return np.random.default_rng([plan.seed, task, draw]).permutation(length)[:shots]
 
     def predictions(self) -> pd.DataFrame:
-        """Every row of the held-out tasks, predicted from each task's few support rows."""
+        """Predict every row of the held-out tasks from each task's few support rows."""
         parts, layout = [], self.collection.layout
         for name, task in self.held_out.items():
             (x, y), shown = self.collection.task(task), self.support(task, self.verdict.plan.shots)
@@ -75,7 +78,7 @@ class Fit:
         store.write(Path(folder), self.model.card, state, replace=replace)
 
     def zipped(self) -> bytes:
-        """That folder, as an archive."""
+        """Return the recommended model's folder as a zip archive."""
         content = io.BytesIO()
         with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(content, "w") as archive:
             self.save(folder)
@@ -84,6 +87,7 @@ class Fit:
         return content.getvalue()
 
     def __str__(self) -> str:
+        """Return the verdict in words."""
         return "\n".join([self.verdict.headline, *self.verdict.details])
 
 
@@ -93,9 +97,12 @@ def fit_collection(
     progress: Progress = silent,
     on_validated: OnValidated = lambda method, error: None,
 ) -> Fit:
-    """Compare the methods on each fold. `on_validated` hears of each error as it is measured."""
+    """Compare the methods on each fold, and recommend one.
+
+    `on_validated` is called with each method and its validation error, as soon as that is measured.
+    """
     folds = splits(collection, plan.shots, plan.seed)
-    # Error is traced as far as half of the tasks leave rows to predict.
+    # Error is traced only up to support sizes at which half of the tasks have rows left to predict.
     room = max(0.75 * np.median(collection.lengths[folds[0]["test"]]), plan.shots)
     shot_counts = sorted(n for n in {*SHOT_COUNTS, plan.shots, 2 * plan.shots} if n <= room)
 

@@ -19,11 +19,14 @@ MOST_HELD_OUT = 500  # in a test or validation set; any more are better spent on
 
 @dataclass(frozen=True)
 class Fold:
+    """Holds one cross-validation fold: the scaled rows, their splits and their description."""
+
     description: TableDescription
     rows: Rows
 
     @property
     def family(self) -> TableFamily:
+        """The task family that draws episodes from the fold's rows."""
         return TableFamily.of(self.description, self.rows)
 
     @property
@@ -35,7 +38,10 @@ class Fold:
 
 
 def splits(collection: Collection, shots: int, seed: int) -> list[dict[Split, np.ndarray]]:
-    """Each fold's tasks. Tasks too short to be scored are always trained on."""
+    """Return the indices of each fold's training, validation and test tasks.
+
+    Tasks that are too short to be scored are always trained on.
+    """
     scorable = np.flatnonzero(collection.lengths > shots)
     if len(scorable) < PARTS:
         raise FewsightError(
@@ -63,6 +69,7 @@ def _scaled(column: Column, values: np.ndarray) -> np.ndarray:
 
 
 def fold(collection: Collection, tasks: dict[Split, np.ndarray], forecast: bool) -> Fold:
+    """Build a fold from these splits, fitting each column's scale on the training tasks alone."""
     layout = collection.layout
     training = np.isin(np.arange(len(collection.names)), tasks["train"]).repeat(collection.lengths)
     described = zip(layout.x, collection.x[training].T, collection.dates, strict=True)

@@ -26,6 +26,8 @@ UNLABELLED = ("unlabelled", "unlabeled", "query", "queries")
 
 
 class Photo(NamedTuple):
+    """Holds an image file's name and bytes, and its label if it has one."""
+
     name: str
     label: str | None
     content: bytes
@@ -33,19 +35,21 @@ class Photo(NamedTuple):
 
 @dataclass(frozen=True)
 class ImageSet:
+    """Holds a user's photos, both labelled and unlabelled."""
+
     photos: tuple[Photo, ...]
     skipped: int = 0  # stray files
 
     @classmethod
     def of(cls, photos: Iterable[Photo], skipped: int = 0) -> Self:
-        """Sorted, so that the order of uploading changes nothing."""
+        """Collect photos within the size limits, sorted so that upload order changes nothing."""
         ordered = sorted(photos, key=lambda photo: (photo.label or "", photo.name))
         _check(len(ordered), sum(len(photo.content) for photo in ordered))
         return cls(tuple(ordered), skipped)
 
     @classmethod
     def invented(cls) -> Self:
-        """An example: ten invented characters, with two drawings of each left unlabelled."""
+        """Make an example set of ten invented characters, each with two unlabelled drawings."""
         photos = []
         characters = invented_alphabets(alphabets=1, characters=10, examples=10).images
         for letter, drawings in zip(ascii_uppercase, characters, strict=False):
@@ -57,7 +61,7 @@ class ImageSet:
 
     @classmethod
     def unzipped(cls, content: bytes) -> Self:
-        """An image's label is the folder that it lies in. Nothing is written to disk."""
+        """Read a zip archive in memory, labelling each image by the folder that it lies in."""
         if len(content) > MOST_BYTES:
             raise FewsightError(f"The archive is over the limit of {MOST_BYTES // 10**6} MB.")
         try:
@@ -87,6 +91,7 @@ class ImageSet:
 
     @property
     def classes(self) -> Counter[str]:
+        """The number of photos with each label."""
         return Counter(photo.label for photo in self.photos if photo.label)
 
 
@@ -95,7 +100,10 @@ def _path(member: zipfile.ZipInfo) -> PurePosixPath:
 
 
 def _label(folders: tuple[str, ...]) -> str | None:
-    """From an image's folders below those that all share. Beside the class folders, it has none."""
+    """Return an image's label, given its folders below those that all images share.
+
+    An image that lies beside the class folders, or under a folder named in UNLABELLED, has none.
+    """
     unlabelled = not folders or any(folder.lower() in UNLABELLED for folder in folders)
     return None if unlabelled else folders[-1]
 

@@ -22,11 +22,13 @@ from engine.progress import Progress, silent
 SHIPPED_LEARNERS = ("protonet", "nearest", "maml", "finetune")
 EPISODES, WAYS, QUERIES = 30, 5, 5
 COMPARED = 40  # images of a class that episodes draw from
-SUPPORT = 20  # images of a class that label the unlabelled
+SUPPORT = 20  # images of a class in the support set for classifying unlabelled ones
 
 
 @dataclass(frozen=True)
 class Contender:
+    """Pairs a learner with a backbone, and holds the photos in the form that it takes."""
+
     learner: str
     backbone: str
     adapt: Callable[[np.ndarray, Sequence[str]], Adapted]
@@ -34,11 +36,14 @@ class Contender:
 
     @property
     def title(self) -> str:
+        """The learner's title, followed by the backbone's name."""
         return f"{LEARNERS[self.learner].about.title} on {self.backbone}"
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Holds the contenders' accuracies on episodes of a user's photos."""
+
     photos: list[Photo]
     previews: np.ndarray  # the photos as the learners get them
     ranking: list[tuple[Contender, Estimate]]  # by accuracy, the best first
@@ -48,6 +53,7 @@ class Comparison:
 
     @property
     def headline(self) -> str:
+        """A sentence that gives the best contender's accuracy, against chance."""
         best, accuracy = self.ranking[0]
         share = f"{accuracy.value:.0%}"
         tied = sum(f"{other.value:.0%}" == share for _, other in self.ranking)
@@ -59,7 +65,7 @@ class Comparison:
         )
 
     def predictions(self, contender: Contender) -> pd.DataFrame:
-        """A row for each unlabelled image, indexed by its place among the photos."""
+        """Classify the unlabelled photos. Each gets a row, indexed by its place in `photos`."""
         support = [index for group in _members(self.photos).values() for index in group[:SUPPORT]]
         asked = [index for index, photo in enumerate(self.photos) if photo.label is None]
         labels = [str(self.photos[index].label) for index in support]
@@ -76,7 +82,10 @@ def compare(
     use_dino: bool = False,
     progress: Progress = silent,
 ) -> Comparison:
-    """`models` are of one family. Every contender meets the same episodes."""
+    """Rank `models`, and optionally heads on DINOv2, by accuracy on the same episodes.
+
+    The models must all be of one family.
+    """
     if not (models or use_dino):
         raise FewsightError("This machine has no trained model for such images.")
     wanted = data_set(models[0].card.recipe.family if models else "mini-imagenet")
@@ -115,7 +124,7 @@ def compare(
 def _readable(
     image_set: ImageSet, wanted: DataSet, notes: list[str], progress: Progress
 ) -> Iterator[tuple[Photo, np.ndarray]]:
-    """The photos that are needed. One that cannot be read is named in `notes`."""
+    """Yield the photos that are needed, decoded. Unreadable ones and copies go into `notes`."""
     spare = {index for group in _members(image_set.photos).values() for index in group[COMPARED:]}
     if spare:
         notes.append(f"Used the first {COMPARED} images of each class, by name.")
@@ -145,7 +154,10 @@ def _members(photos: Sequence[Photo]) -> dict[str, list[int]]:
 
 
 def _episodes(groups: list[list[int]], shots: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Support and query photos. Classes may differ in size, but not in their share of queries."""
+    """Yield each episode's support and query indices.
+
+    All classes in an episode get the same number of queries, whatever their sizes.
+    """
     random = np.random.default_rng(0)
     for _ in range(EPISODES):
         chosen = [random.permutation(groups[i]) for i in random.permutation(len(groups))[:WAYS]]

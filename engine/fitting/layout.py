@@ -23,7 +23,11 @@ MONTHS = {
 
 
 class Layout(Settings):
-    """Long: a row for each measurement. Wide: a row for each task, and a column for each input."""
+    """Names a table's task, input and target columns, and says whether it is long or wide.
+
+    A long table has a row for each measurement. A wide one has a row for each task, and a column
+    for each value of the input.
+    """
 
     task: str | None  # in a wide table, None numbers the rows
     x: tuple[str, ...]  # in a wide table, these two only name the axes
@@ -38,7 +42,7 @@ def guess_layout(
     y: str | None = None,
     wide: bool | None = None,
 ) -> Layout:
-    """Fill in whatever is not given."""
+    """Return a table's layout, guessing whatever is not given."""
     if table.cells.empty:
         raise FewsightError("The table has a header but no rows.")
     task = task and table.column(task)
@@ -50,7 +54,7 @@ def guess_layout(
     free.pop(task, None)
     numeric = [column for column, content in free.items() if content == "number"]
     y = y or _called(numeric, {"y", "target", "value"}) or next(reversed(numeric), None)
-    # A column of row numbers, as pandas and R write, is nobody's input.
+    # A column of row numbers, as pandas and R write, is never an input.
     rest = [c for c in free if free[c] != "text" and c != y and c != "column 1"]
     rest = [column for column in rest if table.cells[column].nunique() > 1] or rest
     dates = [column for column in rest if free[column] == "date"]
@@ -70,7 +74,7 @@ def guess_layout(
 
 
 def measured_columns(table: Table, task: str | None) -> tuple[list[str], str]:
-    """The columns whose headings are values of the input, and what kind of value they are."""
+    """Return the columns whose headings are values of the input, and what kind of value."""
     names = pd.Series([column for column in table.columns if column != task], dtype=str)
     stems = names.str.extract(r"^(\D+?)[ _]*\d+(?:\.\d+)?$")[0].str.lower()
     stem = next(iter(stems.mode()), "")
@@ -85,7 +89,7 @@ def measured_columns(table: Table, task: str | None) -> tuple[list[str], str]:
 
 
 def positions(table: Table, names: list[str]) -> tuple[np.ndarray, bool]:
-    """The inputs that the measured columns' headings stand for, and whether they are dates."""
+    """Return the input values that these headings stand for, and whether they are dates."""
     headings = pd.Series(names)
     if cells.is_date(headings).all() or cells.are_packed_dates(headings):
         return cells.days(headings, table.conventions.dates), True
@@ -120,7 +124,10 @@ def _wide(
 
 
 def _task(table: Table, free: list[str]) -> str:
-    """A column whose values repeat: by its name, else text before numbers, else the first."""
+    """Guess the task column among those whose values repeat.
+
+    A telling name is preferred, then the text column with the most distinct values, then the first.
+    """
     distinct = {column: table.cells[column].nunique() for column in free}
     repeating = [column for column in free if 1 < distinct[column] <= 0.75 * len(table.cells)]
     texts = [column for column in repeating if table.content(column) == "text"]

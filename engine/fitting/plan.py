@@ -18,6 +18,8 @@ QUERIES = 16
 
 
 class Plan(Settings):
+    """Holds the user's settings for comparing methods on a table."""
+
     shots: int = Field(3, ge=1, le=50, description="Rows that a new task starts with")
     forecast: bool = Field(False, description="They are its earliest rows, not random ones")
     effort: float = Field(1.0, gt=0, le=100, description="Multiplies the networks' training")
@@ -25,9 +27,11 @@ class Plan(Settings):
 
     @property
     def most_shots(self) -> int:
+        """The size of the largest support set in training."""
         return max(10, 2 * self.shots)
 
     def recipe(self, method: str, table: TableDescription, folds: int) -> Recipe:
+        """Return a method's recipe for one fold. The `folds` share its training iterations."""
         shape = EpisodeSpec(shots=(1, self.most_shots), queries=(QUERIES, QUERIES), favour_few=True)
         stages: list[Train | Tune] = [Tune(tasks=200 if method == "gp" else 500, shape=shape)]
         if method in ITERATIONS:

@@ -1,4 +1,4 @@
-"""What the held-out tasks say, in numbers and in words."""
+"""The verdict on meta-learning from the held-out tasks, in numbers and in words."""
 
 import math
 from collections import Counter
@@ -24,6 +24,8 @@ Outcome = Literal["helps", "no benefit", "too few tasks to tell"]
 
 @dataclass(frozen=True)
 class Standing:
+    """Holds one method's error and interval coverage on the held-out tasks."""
+
     error: Estimate  # root mean squared, in the target's units
     coverage: float  # of the 95% intervals
     by_shots: tuple[float, ...]  # the error at each of the verdict's `shot_counts`
@@ -31,6 +33,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Verdict:
+    """Says whether meta-learning helps on a table, and holds the evidence."""
+
     outcome: Outcome
     method: str  # the one that most folds chose
     votes: int
@@ -46,7 +50,10 @@ class Verdict:
 
     @property
     def labels_needed(self) -> float | None:
-        """How many the rival needs to match the recommended method; None if more than tried."""
+        """The shots that the rival needs to match the recommended method.
+
+        It is interpolated between the shot counts, and None if the largest is not enough.
+        """
         start = self.shot_counts.index(self.plan.shots)
         goal, errors = self.recommended.by_shots[start], self.standings[self.rival].by_shots
         for index in range(start, len(errors)):
@@ -59,6 +66,7 @@ class Verdict:
 
     @property
     def headline(self) -> str:
+        """The outcome, in one sentence."""
         method, rival = title(self.method), title(self.rival)
         if self.outcome == "helps":
             return (
@@ -71,6 +79,7 @@ class Verdict:
 
     @property
     def details(self) -> list[str]:
+        """The sentences that support the headline, with errors, gain and coverage."""
         shots, ours, theirs = self.plan.shots, self.recommended, self.standings[self.rival]
         rows = f"{shots} {'earliest' if self.plan.forecast else 'random'} row{'s' * (shots > 1)}"
         against = f"; {title(self.rival)} has {spelled(theirs.error)}" * (self.method != self.rival)
@@ -103,7 +112,7 @@ class Verdict:
 
     @property
     def table(self) -> tuple[list[str], list[list[str]]]:
-        """Headings, and a row for each method from the best to the worst."""
+        """The results table: its headings, and a row for each method from best to worst."""
         ranked = sorted(self.standings.items(), key=lambda pair: pair[1].error.value)
         return ["Method", "Meta-learns", "Error (RMSE, 95% interval)", "95% coverage"], [
             [title(name), "no" if name in PLAIN else "yes", spelled(s.error), f"{s.coverage:.0%}"]
@@ -112,23 +121,27 @@ class Verdict:
 
 
 def title(method: str) -> str:
+    """Return a method's display name."""
     return LEARNERS[method].about.title
 
 
 def figure(value: float) -> str:
-    """Three significant digits, without an exponent at everyday sizes."""
+    """Format a number to three significant digits, without an exponent at everyday sizes."""
     if not 1e-4 <= abs(value) < 1e12:
         return f"{value:.3g}"
     return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
 
 
 def spelled(estimate: Estimate) -> str:
+    """Format an estimate as "value (low to high)"."""
     return f"{figure(estimate.value)} ({figure(estimate.low)} to {figure(estimate.high)})"
 
 
 def judge(
     trials: Sequence[FoldResult], plan: Plan, shot_counts: Sequence[int], target: Column
 ) -> Verdict:
+    """Pool the folds' test scores into a verdict, with paired bootstrap intervals over tasks."""
+
     def joined(pick: Callable[[FoldResult], str]) -> Scores:
         parts = (vars(trial.scores[pick(trial)]).values() for trial in trials)
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,4 +1,4 @@
-"""Scoring many models at once. Each batch of episodes is drawn once, and all of them meet it."""
+"""Scoring many models at once. Each batch of episodes is drawn once and shared by all of them."""
 
 import math
 import time
@@ -48,6 +48,8 @@ Plan = list[tuple[Benchmark, list[str]]]
 
 @dataclass(frozen=True)
 class Piece:
+    """Describes a worker's unit of work: some models on a range of one benchmark's episodes."""
+
     models: tuple[tuple[str, str], ...]  # names and digests, all of one family
     key: str  # of the benchmark
     start: int
@@ -57,7 +59,9 @@ class Piece:
 
 @dataclass(frozen=True)
 class Outcome:
-    scores: Scores  # as arrays, since tensors would travel as open files
+    """Holds one model's scores on one piece, and how they were measured."""
+
+    scores: Scores  # as arrays, since tensors would pass between processes as open files
     seconds: float
     steps: int
     hardware: str
@@ -73,7 +77,7 @@ def measure(
     workers: int = 1,
     progress: Progress = silent,
 ) -> Iterator[Result]:
-    """Yield each row as it is finished, as a result of its own."""
+    """Score models on their benchmarks, and yield each finished row as a result of its own."""
     digests = {name: _card(name).digest for name in models}
     plan = [
         (benchmark, tuple((name, digests[name]) for name in names))
@@ -104,7 +108,7 @@ def measure(
 
 
 def planned(models: Sequence[str], only: str = "", published: bool = False) -> Plan:
-    """Each benchmark, with the models that face it.
+    """List the benchmarks to run, each with the models that can take it.
 
     `only` picks benchmarks by name ("5-shot") or by key ("sinusoid, 5-shot").
     """
@@ -128,7 +132,7 @@ def planned(models: Sequence[str], only: str = "", published: bool = False) -> P
 
 
 def unscored(models: Sequence[str], tasks: int | None, only: str, published: bool) -> list[str]:
-    """The models that lack one of these rows, or have it from fewer tasks."""
+    """List the models that lack one of the planned rows, or have it from too few tasks."""
     held = {name: {r.key: r.tasks for r in current_result(_card(name)).rows} for name in models}
     lacking = {
         name
@@ -151,7 +155,7 @@ def _card(model: str) -> Card:
 
 
 def _tested_on(card: Card) -> Family:
-    """A model that was trained on other ranges still meets the usual tasks, as its rivals do."""
+    """Return the family that a model is tested on: the usual ranges, whatever it trained on."""
     if card.recipe.table:
         raise FewsightError(
             f"{card.name} was fitted to a table, so it has no benchmark. `fewsight fit` scores it."

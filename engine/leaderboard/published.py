@@ -8,6 +8,8 @@ from engine.settings import Settings
 
 
 class Published(Settings):
+    """Holds one method's figures as a paper reports them, with the citation."""
+
     method: str
     citation: str
     differs: str = ""  # how its protocol differs from ours, as far as a source confirms
@@ -18,7 +20,7 @@ class Published(Settings):
     figures: dict[str, tuple[float] | tuple[float, float]]  # by benchmark: score, 95% margin
 
     def score(self, key: str) -> tuple[float, float | None]:
-        """In the units of the measured scores: papers give accuracy in per cent."""
+        """Return a benchmark's mean and margin, with accuracy as a fraction, not in per cent."""
         unit = 100 if self.metric == "accuracy" else 1
         mean, *margin = (value / unit for value in self.figures[key])
         return mean, margin[0] if margin else None
@@ -31,12 +33,16 @@ def _all() -> list[Published]:
 
 
 def on_foundations() -> list[Published]:
-    """Those that can only stand beside a frozen pretrained backbone."""
+    """List foundation models' figures, which compare only with a frozen pretrained backbone."""
     return [paper for paper in _all() if paper.foundation]
 
 
 def published(key: str, metric: str, steps: int | None = None) -> list[Published]:
-    """In the file's order, which is by date."""
+    """List the papers' figures for a benchmark and metric by date, without foundation models.
+
+    Where figures depend on the number of steps, those for `steps` are kept, or by default those for
+    the most steps.
+    """
     papers = [p for p in _all() if key in p.figures and p.metric == metric and not p.foundation]
     wanted = steps or max((paper.steps or 0 for paper in papers), default=0)
     return [paper for paper in papers if paper.steps in (None, wanted)]

@@ -17,16 +17,21 @@ from engine.models.card import Card
 
 @dataclass(frozen=True)
 class Entry:
+    """Pairs a model's card with its row on one benchmark."""
+
     card: Card
     row: Row
 
     def score(self, metric: str, steps: int | None = None) -> Score:
-        """After at most `steps`. Only the headline metric is measured on the way."""
+        """Return the score after `steps` if that was recorded, or else the final score.
+
+        Only the headline metric is recorded at earlier steps.
+        """
         step = self.row.by_step.get(-1 if steps is None else steps)
         return step.score if step else self.row.scores[metric]
 
     def values(self, metric: str, steps: int | None) -> np.ndarray:
-        """Each episode's score or, given `steps`, each block's."""
+        """Return each episode's score or, given `steps`, the mean of each block of episodes."""
         if steps in self.row.by_step:
             return unpack(self.row.by_step[steps].blocks)
         if steps is not None and self.row.whole:
@@ -37,16 +42,17 @@ class Entry:
 
     @property
     def diverged(self) -> float:
-        """The share of episodes."""
+        """The share of episodes in which the model diverged."""
         score = self.row.scores.get("diverged")
         return (score and score.mean) or 0.0
 
     @property
     def reference(self) -> bool:
+        """Whether the model is an oracle, which is shown for reference and gets no place."""
         return learner_named(self.card.recipe.learner).about.oracle
 
     def extremes(self) -> dict[str, int]:
-        """The numbers of its best, median and worst episodes."""
+        """Return the indices of the model's best, median and worst episodes."""
         metric = self.row.metric
         order = np.argsort(_sign(metric) * self.values(metric, None), kind="stable")
         return {
@@ -58,6 +64,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Difference:
+    """Holds the mean paired difference between two models' scores."""
+
     mean: float
     margin: float  # half the width of its 95% interval
     episodes: int  # that both met
@@ -65,6 +73,8 @@ class Difference:
 
 @dataclass(frozen=True)
 class Standing:
+    """Holds an entry's place on a leaderboard, and its gap to the leader."""
+
     entry: Entry
     score: Score
     place: int | None  # None for a reference; all that tie with the leader have 1
@@ -72,7 +82,7 @@ class Standing:
 
 
 def entries(cards: Iterable[Card]) -> dict[str, list[Entry]]:
-    """The models' current rows, by benchmark."""
+    """Group the models' current rows by benchmark key."""
     found: dict[str, list[Entry]] = {}
     for card in cards:
         for row in current_result(card).rows:
@@ -81,14 +91,15 @@ def entries(cards: Iterable[Card]) -> dict[str, list[Entry]]:
 
 
 def standings(board: Iterable[Entry], metric: str, steps: int | None = None) -> list[Standing]:
-    """Best first, of the entries that have the metric."""
+    """Rank the entries that have the metric, best first."""
     scored = [entry for entry in board if metric in entry.row.scores]
     ordered, leader = _ordered(scored, metric, steps)
     gaps = [
         difference(entry, leader, metric, steps) if leader and entry is not leader else None
         for entry in ordered
     ]
-    # Or a model with a wide interval would share first place above a better one with a narrow one.
+    # Ties for first place end at the first model that does not tie. Otherwise a model with a wide
+    # interval could share first place above a better one with a narrow interval.
     leading, unbroken = [], True
     for entry, gap in zip(ordered, gaps, strict=True):
         ties = _ties(entry, gap, leader, metric)
@@ -109,10 +120,10 @@ def standings(board: Iterable[Entry], metric: str, steps: int | None = None) -> 
 def _ordered(
     board: list[Entry], metric: str, steps: int | None
 ) -> tuple[list[Entry], Entry | None]:
-    """The entries in order, and the leader.
+    """Return the entries from best to worst, and the leader.
 
     A shorter run may have met easier episodes. So it is placed by its paired difference from the
-    best full run, and above that one only if that difference is clear.
+    best full run, and above that one only if that difference is significant.
     """
 
     def own(entry: Entry) -> float:
@@ -137,7 +148,10 @@ def _ordered(
 
 
 def difference(entry: Entry, other: Entry, metric: str, steps: int | None) -> Difference | None:
-    """Over the episodes that both met. Pairing cancels how hard each one is."""
+    """Return `entry`'s score minus `other`'s on their shared episodes, or None if unpairable.
+
+    Pairing cancels the variation in the episodes' difficulty.
+    """
     row, theirs = entry.row, other.row
     if (row.data, row.shape, row.seed) != (theirs.data, theirs.shape, theirs.seed):
         return None

@@ -13,7 +13,11 @@ from engine.training import jobs
 
 
 def start(model: str, key: str) -> str:
-    """Queue the job, after the checks that it would only fail when its turn came."""
+    """Queue a job that recomputes one row, and return its id.
+
+    Errors that the job would only raise once it started are raised now. An identical active job is
+    reused, and ended ones are cleared away.
+    """
     card = store.cards().get(model)
     if card is None:
         raise FewsightError(f"No model is called {model[:80]!r}.")
@@ -30,11 +34,15 @@ def start(model: str, key: str) -> str:
 
 
 def listed() -> list[jobs.Job]:
+    """List the jobs that recompute a row, newest first."""
     return jobs.listed(work)
 
 
 def work(folder: Path, progress: Progress, model: str, key: str) -> None:
-    """Its rivals are timed again with it, so that all times are from this machine."""
+    """Score a model on one benchmark, and save the row.
+
+    All models of its family are timed again, so that their times come from this machine.
+    """
     cards = store.cards()
     family = cards[model].recipe.family
     benchmark = benchmark_named(family_named(family), key)

@@ -27,7 +27,10 @@ ROUGH, FINE = 7, 15  # bits kept of a float's fraction: errors under 0.4% and 0.
 
 
 def pack(values: Tensor, bits: int = FINE) -> str:
-    """Floats as text. Rounded, with like bytes side by side, they compress well."""
+    """Encode floats as compressed text, keeping `bits` of each mantissa.
+
+    Rounding them and grouping their bytes by significance makes them compress well.
+    """
     dropped = 23 - bits
     words = values.float().nan_to_num(torch.nan, torch.inf, -torch.inf).numpy().view("<u4")
     rounded = ((words + (1 << dropped - 1)) >> dropped << dropped).astype("<u4")
@@ -41,6 +44,7 @@ def _inflated(text: str) -> bytes:
 
 
 def unpack(text: str) -> np.ndarray:
+    """Decode the floats that `pack` encoded."""
     try:
         planes = np.frombuffer(_inflated(text), np.uint8).reshape(4, -1)
     except (ValueError, zlib.error):
@@ -49,19 +53,20 @@ def unpack(text: str) -> np.ndarray:
 
 
 class Step(Settings):
-    """The headline metric part of the way through adapting."""
+    """Summarises the headline metric after some number of adaptation steps."""
 
     score: Score
     blocks: str  # packed means of whole blocks of episodes: enough for a paired difference
 
     @classmethod
     def of(cls, values: Tensor, block: int = BLOCK) -> Self:
+        """Summarise the episodes' scores, and keep the mean of each complete block."""
         whole = values[: len(values) // block * block].double().reshape(-1, block)
         return cls(score=Score.of(values), blocks=pack(whole.mean(1)))
 
 
 class Row(Settings):
-    """One model on one benchmark."""
+    """Holds one model's scores on one benchmark."""
 
     family: str
     benchmark: str
@@ -84,14 +89,18 @@ class Row(Settings):
 
     @property
     def key(self) -> str:
+        """The benchmark's key, such as "sinusoid, 5-shot"."""
         return f"{self.family}, {self.benchmark}"
 
     @property
     def metric(self) -> str:
+        """The name of the headline metric."""
         return next(iter(self.scores))
 
 
 class Result(Versioned):
+    """Holds a model's benchmark rows, all measured on the same weights."""
+
     shared = True
 
     model: str
@@ -99,10 +108,15 @@ class Result(Versioned):
     rows: tuple[Row, ...]
 
     def encoded(self) -> bytes:
+        """Return the result as JSON without indentation."""
         return self.model_dump_json().encode() + b"\n"
 
     def merged(self, later: "Result") -> "Result":
-        """With the rows of `later`, except where these are of the same tasks and more of them."""
+        """Return these rows updated with those of `later`.
+
+        A row is not replaced by a shorter run on the same data and episode spec. If `later`
+        measured other weights, only its rows are kept.
+        """
         rows = {row.key: row for row in self.rows if self.digest == later.digest}
         for row in later.rows:
             old = rows.get(row.key, row)
@@ -112,7 +126,7 @@ class Result(Versioned):
 
 
 def save(result: Result, *, ship: bool = False) -> None:
-    """Add rows to a model's file. Those of other weights are dropped."""
+    """Add rows to a model's result file, and drop any that were measured on other weights."""
     path = result_path(result.model, shipped=ship)
     with locked(home() / "results" / ".lock"):
         try:
@@ -125,7 +139,10 @@ def save(result: Result, *, ship: bool = False) -> None:
 
 
 def current_result(card: Card) -> Result:
-    """The fullest rows that were measured on these very weights; the user's own win a tie."""
+    """Return the shipped and the user's rows that were measured on this card's weights.
+
+    Where both have a row, the one with more tasks is used, and the user's wins a tie.
+    """
     current = Result(model=card.name, digest=card.digest, rows=())
     for shipped in (True, False):
         with suppress(FewsightError):

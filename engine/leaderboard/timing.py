@@ -23,28 +23,36 @@ from engine.settings import Settings
 from engine.tasks.episode import Episodes
 from engine.versioned import Versioned
 
-SECONDS = 0.05  # of repeats, at least
+SECONDS = 0.05  # an episode is repeated for at least this long
 
 
 class Timed(Settings):
+    """Holds one model's time per episode, and the digest of the model that was timed."""
+
     digest: str
     milliseconds: dict[str, float]  # by benchmark
 
 
 class Timings(Versioned):
+    """Holds the times measured on one machine, by model."""
+
     shared = True
 
     hardware: str = ""
     models: dict[str, Timed] = {}  # noqa: RUF012
 
     def of(self, card: Card, key: str) -> float | None:
+        """Return a model's milliseconds on a benchmark, or None if missing or out of date."""
         timed = self.models.get(card.name)
         return timed.milliseconds.get(key) if timed and timed.digest == card.digest else None
 
 
 @torch.no_grad()
 def milliseconds(model: Model, episode: Episodes) -> float:
-    """To adapt and answer the queries, without bands. Processor time ignores other programs."""
+    """Measure the time to adapt to an episode and answer its queries, without error bands.
+
+    It is the thread's CPU time, which does not count other programs.
+    """
     model.learner.rehearse(episode)  # the first call allocates
     began, repeats = time.thread_time(), 0
     while (spent := time.thread_time() - began) < SECONDS:
@@ -81,7 +89,7 @@ def refresh(
 
 
 def fullest(cards: Sequence[Card], key: str) -> Timings:
-    """The user's own times, unless the shipped ones cover more of these models."""
+    """Return the user's own times, unless the shipped ones cover more of these models."""
     files = [_read(_path(shipped=shipped)) for shipped in (False, True)]
     return max(files, key=lambda timings: sum(bool(timings.of(card, key)) for card in cards))
 

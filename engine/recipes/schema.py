@@ -24,7 +24,7 @@ Track = Literal["scratch", "pretrained"]
 
 
 class Train(Settings):
-    """A stage that minimises the learner's loss with AdamW."""
+    """Describes a stage that minimises the learner's loss with AdamW, or partly with Muon."""
 
     kind: Literal["train"] = "train"
     iterations: int = Field(10_000, ge=1, le=10_000_000, description="Outer steps")
@@ -62,7 +62,7 @@ class Train(Settings):
 
 
 class Tune(Settings):
-    """A stage that fits step sizes or error bands on validation tasks."""
+    """Describes a stage that fits step sizes or error bands on validation tasks."""
 
     kind: Literal["tune"] = "tune"
     tasks: int = Field(3000, ge=1, le=100_000)
@@ -76,6 +76,8 @@ class Tune(Settings):
 
 
 class Recipe(Settings):
+    """Specifies a model: its task family, its learner and options, its stages and its seed."""
+
     family: str
     learner: str
     variant: str | None = Field(None, pattern=VARIANT)
@@ -93,7 +95,7 @@ class Recipe(Settings):
         learner = learner_named(self.learner, family)
         if not learner.supports(family):
             raise ValueError(f"{self.learner} does not apply to {self.family}")
-        # Spelling out every option keeps a stored model whole if a default changes later.
+        # Spelling out every option keeps a stored model valid if a default changes later.
         options = learner.Options.checked(
             learner.defaults(family) | upgraded(self.learner, self.options)
         )
@@ -105,49 +107,60 @@ class Recipe(Settings):
 
     @property
     def name(self) -> str:
+        """The model's name: `family/learner`, followed by `@variant` if it has one."""
         return f"{self.family}/{self.learner}" + (f"@{self.variant}" if self.variant else "")
 
     @property
     def iterations(self) -> int:
+        """The number of outer steps, summed over the training stages."""
         return sum(stage.iterations for stage in self.stages if isinstance(stage, Train))
 
     @property
     def track(self) -> Track | None:
-        """Tell whether an image model adapts features that its own objective did not train."""
+        """The track of an image model, or None for any other model.
+
+        A model is "pretrained" if it adapts features that its own objective did not train, and
+        otherwise "scratch".
+        """
         if self.table or self.tasks().kind != "image":
             return None
-        # Statistics are stored only by pretraining, which is the fine-tuning model's own training.
+        # Only pretraining stores normalisation statistics, and it is how "finetune" is trained.
         stored = (self.options.get("network") or {}).get("kind") == "conv4"
         warm = self.start_from and (stored or learner_named(self.learner).trained)
         return "pretrained" if warm or (stored and self.learner == "finetune") else "scratch"
 
     @property
     def most_ways(self) -> int | None:
-        """As `Learner.most_ways`, without building the learner."""
+        """The learner's limit on classes, if any: `Learner.most_ways` without building it."""
         return self.options.get("ways") or (self.options.get("network") or {}).get("ways")
 
     def takes(self, ways: int) -> bool:
+        """Tell whether the learner can handle episodes with this many classes."""
         return ways <= (self.most_ways or ways)
 
     def tasks(self) -> Family:
+        """Return the task family: the table's, or the named one with the recipe's ranges."""
         if self.table:
             return TableFamily.of(self.table)
         return family_named(self.family).with_ranges(self.ranges)
 
     def build(self, family: Family | None = None) -> MetaLearner:
-        """The learner before any training. `family` brings rows, which a recipe does not hold."""
+        """Build the untrained learner.
+
+        Pass `family` to supply a table's rows, which a recipe does not hold.
+        """
         family = family or self.tasks()
         learner = learner_named(self.learner, family)
         options = learner.Options.checked(self.options)
         return learner(family, options, stream("weights", self.seed))
 
     def with_training(self, **changes: Any) -> Self:
-        """A copy with some settings of its training stages changed."""
+        """Return a copy with these settings changed in every training stage."""
         stages = [s.changed(**changes) if isinstance(s, Train) else s for s in self.stages]
         return self.changed(stages=stages)
 
     def key(self, *inputs: str) -> str:
-        """A hash of all that decides the weights; `inputs` identify starting weights and data."""
+        """Hash everything that decides the weights. `inputs` identify starting weights and data."""
         recipe = as_hashed(self.model_dump(mode="json", exclude={"variant", "note"}))
         return hashlib.sha256(
             json.dumps([REVISION, recipe, inputs], sort_keys=True).encode()

@@ -11,6 +11,7 @@ STUDIES: dict[str, Study] = {
 
 
 def study_named(name: str) -> Study:
+    """Return the study with this name, or raise an error that lists the choices."""
     if name not in STUDIES:
         raise FewsightError(f"Unknown study {name!r}. Choose from: {', '.join(STUDIES)}.")
     return STUDIES[name]

@@ -14,35 +14,39 @@ TITLES = {"oracle": "Oracle", "one-step": "MAML, 1 step", "three-steps": "MAML, 
 
 
 def title_of(series: str) -> str:
-    """A series is a learner, unless a study made it up."""
+    """Return a series' display name: a study's own, or else its learner's title."""
     return TITLES.get(series) or learner_named(series).about.title
 
 
 @dataclass(frozen=True)
 class Lab:
-    """How trials are run. Less effort cuts iterations and test tasks alike, for a quick look."""
+    """Says how trials are run. Less effort cuts iterations and test tasks, for a quick look."""
 
     effort: float = 1.0
     device: str | None = None  # for images; small networks are quicker on a CPU
 
     def scaled(self, count: int) -> int:
+        """Scale a count by the effort, to no less than 2."""
         return max(round(count * self.effort), 2)
 
 
 @dataclass(frozen=True)
 class Trial:
+    """Describes one independent experiment: a function, its arguments and the models it reads."""
+
     function: Callable[..., TrialResult]  # takes a Lab, then the arguments
     arguments: tuple[Any, ...]
     reads: tuple[str, ...] = ()  # stored models
 
     def key(self, effort: float = 1.0) -> str:
+        """Return the trial's cache key, which changes with its arguments, models and effort."""
         digests = [Card.read(store.locate(name) / CARD).digest for name in self.reads]
         return " ".join(map(str, [self.function.__name__, *self.arguments, *digests, effort]))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Panel:
-    """One chart of a study."""
+    """Describes one chart of a study."""
 
     name: str
     title: str
@@ -54,6 +58,8 @@ class Panel:
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
+    """Holds a question, the trials that investigate it, and the function that words the answer."""
+
     name: str
     question: str
     method: str

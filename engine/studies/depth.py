@@ -1,4 +1,4 @@
-"""Deeper networks with the same number of parameters."""
+"""The study of depth: deeper networks with the same number of parameters."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,7 @@ SERIES = {  # inner steps, iterations
 
 
 def widths(depth: int, inputs: int) -> tuple[int, ...]:
-    """The equal layers that come closest to PARAMETERS."""
+    """Return `depth` equal hidden widths that bring the network closest to PARAMETERS."""
 
     def excess(width: int) -> int:
         return abs((inputs + 2) * width + (depth - 1) * (width + 1) * width + 1 - PARAMETERS)
@@ -38,6 +38,7 @@ def widths(depth: int, inputs: int) -> tuple[int, ...]:
 
 
 def deepened(lab: Lab, series: str, depth: int, seed: int) -> TrialResult:
+    """Train and score one series' network at one depth, with one seed."""
     steps, iterations = SERIES[series]
     if steps:
         family, network = SINUSOID, recipe_for("sinusoid/maml").options["network"]
@@ -51,10 +52,12 @@ def deepened(lab: Lab, series: str, depth: int, seed: int) -> TrialResult:
 
 
 def trials() -> Iterator[Trial]:
+    """Return a trial for each series, depth and seed."""
     return (Trial(deepened, (s, d, seed)) for s in SERIES for d in DEPTHS for seed in SEEDS)
 
 
 def answer(findings: Findings) -> list[str]:
+    """Report whether depth helps MAML and the oracle, and compare that with Finn and Levine."""
     lines = findings.lines("depth")
     gains = {name: line[1].value / line[lowest(line)].value for name, line in lines.items()}
     helped = {name: change(line[1], line[lowest(line)]) < 0 for name, line in lines.items()}

@@ -30,7 +30,7 @@ INNER_STEPS = 2  # in training; tests take the usual 10
 
 @dataclass(frozen=True, kw_only=True)
 class TaskConditioned(LinearFamily):
-    """Every input comes with its task's parameters, so a plain network needs no support set."""
+    """Appends the task's parameters to every input, so that a network needs no support set."""
 
     def episodes(
         self, tasks: int, shape: EpisodeSpec, generator: torch.Generator, split: Split = "train"
@@ -49,7 +49,10 @@ TASK_CONDITIONED = replace(TaskConditioned(**vars(SINUSOID)), input_shape=(3,))
 
 
 def short_recipe(lab: Lab, learner: str, seed: int, iterations: int = 0, **options: Any) -> Recipe:
-    """The shipped sinusoid recipe's training stage, cut short. It ends on its last weights."""
+    """Return the shipped sinusoid recipe, cut to one short training stage.
+
+    It has no validations, so training ends on its last weights.
+    """
     recipe = recipe_for(f"sinusoid/{learner}")
     stage = recipe.stages[0].changed(
         iterations=lab.scaled(iterations or SHORT[learner]),
@@ -64,7 +67,10 @@ def short_recipe(lab: Lab, learner: str, seed: int, iterations: int = 0, **optio
 
 
 def trained(lab: Lab, recipe: Recipe, family: Family = SINUSOID) -> Learner:
-    """Step sizes that training does not learn are searched on the same kind of tasks."""
+    """Train a learner on the CPU, without storing it.
+
+    Step sizes that training does not learn are then searched on tasks of the same family.
+    """
     learner = cast(Learner, recipe.build(family))
     Trainer(recipe, learner, CPU).run()
     stage = recipe.stages[0]
@@ -80,7 +86,7 @@ def trained(lab: Lab, recipe: Recipe, family: Family = SINUSOID) -> Learner:
 
 
 def oracle_recipe(lab: Lab, seed: int, iterations: int, hidden: tuple[int, ...]) -> Recipe:
-    """Ordinary supervised training, for TASK_CONDITIONED."""
+    """Return the oracle's recipe: ordinary supervised training, for TASK_CONDITIONED."""
     network = recipe_for("sinusoid/maml").options["network"] | {"hidden": hidden}
     return short_recipe(lab, "finetune", seed, iterations, network=network)
 
@@ -88,7 +94,7 @@ def oracle_recipe(lab: Lab, seed: int, iterations: int, hidden: tuple[int, ...])
 def drawn(
     family: Family, shots: int, tasks: int, split: Split = "test", queries: int = 50
 ) -> list[Episodes]:
-    """The leaderboard's own episodes, where it has this family and these shots."""
+    """Draw seeded episodes in batches: the leaderboard's own, if it has this family and shots."""
     benchmark = Benchmark(family, f"{shots}-shot", EpisodeSpec.fixed(shots, queries))
     starts = range(0, tasks, BATCH)
     return [benchmark.batch(start, min(start + BATCH, tasks), split) for start in starts]
@@ -108,4 +114,5 @@ def scored(learner: MetaLearner, blocks: Iterable[Episodes], steps: int | None =
 
 
 def point(panel: str, series: str, x: float | str, values: Tensor) -> Point:
+    """Summarise the episodes' scores as one point of a panel's series."""
     return Point(panel=panel, series=series, x=x, score=Score.of(values), tasks=len(values))

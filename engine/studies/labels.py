@@ -1,4 +1,4 @@
-"""Error against the size of the support set, read as labels saved."""
+"""The study of error against the size of the support set, read as labels saved."""
 
 from collections.abc import Iterator
 
@@ -25,6 +25,7 @@ PANELS = (
 
 
 def sized(lab: Lab, name: str, shots: int) -> TrialResult:
+    """Score a shipped model at one support size, with its steps chosen on validation tasks."""
     learner, steps = Model.load(name, device="cpu").learner, None
     if learner.about.step:  # a rival that needs many steps must get them
         validation = drawn(learner.family, shots, lab.scaled(60), "validation")
@@ -36,11 +37,13 @@ def sized(lab: Lab, name: str, shots: int) -> TrialResult:
 
 
 def trials() -> Iterator[Trial]:
+    """Return a trial for each family, learner and support size."""
     names = [f"{panel.name}/{learner}" for panel in PANELS for learner in LEARNERS]
     return (Trial(sized, (name, shots), reads=(name,)) for name in names for shots in SHOTS)
 
 
 def answer(findings: Findings) -> list[str]:
+    """Report how many labels each rival needs to match a meta-learner that is given FEW labels."""
     sines, smooth = (findings.lines(panel.name) for panel in PANELS)
     return [
         f"On sine waves, {_matched(sines, 'maml', 'finetune')}.",
@@ -58,7 +61,10 @@ def _matched(lines: dict[str, Line], name: str, *rivals: str) -> str:
 
 
 def _claim(own: Estimate, line: Line, rival: str) -> str:
-    """It beats a rival only if it is clearly ahead of it at every size."""
+    """Say how many labels a rival needs to match `own`.
+
+    The rival counts as beaten only if it is clearly behind at every size.
+    """
     needed = reaching(line, own.value)
     if needed is None:
         needed = min((float(x) for x in line if not own.apart(line[x])), default=None)

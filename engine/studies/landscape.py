@@ -1,4 +1,4 @@
-"""Slices of weight space around MAML's start and around the pretrained one."""
+"""The study of loss landscapes around MAML's initial weights and around pretrained ones."""
 
 import math
 from collections.abc import Iterator
@@ -34,6 +34,10 @@ def _rounded(values: Tensor) -> Any:
 
 @torch.no_grad()
 def sliced(lab: Lab, name: str) -> TrialResult:
+    """Map a model's loss on the plane that best fits its adaptation paths on three sine waves.
+
+    Its mean error on test tasks is also measured, after 0, 1 and STEPS steps.
+    """
     learner = cast(MAML, Model.load(name, device="cpu").learner)
     support, truth = _waves(SHOTS), _waves(100)
     path = list(learner.path(learner.network.start(support), support, STEPS))
@@ -73,12 +77,14 @@ def sliced(lab: Lab, name: str) -> TrialResult:
 
 
 def trials() -> Iterator[Trial]:
+    """Return one trial for MAML and one for fine-tuning."""
     return (
         Trial(sliced, (name,), reads=(name,)) for name in ("sinusoid/maml", "sinusoid/finetune")
     )
 
 
 def answer(findings: Findings) -> list[str]:
+    """Compare the two initialisations before and after one step, and report how far each moves."""
     lines = findings.lines("error")
     maml, rival = lines["maml"], lines["finetune"]
     start = {

@@ -1,4 +1,4 @@
-"""Wrong tasks in meta-training, and a wrong point in a support set."""
+"""The study of corrupted meta-training tasks, and of an outlier in the support set."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +20,10 @@ OFFSETS = (0, 0.5, 1, 2, 4, 8)
 
 @dataclass(frozen=True, kw_only=True)
 class Spoiled(LinearFamily):
-    """In some tasks every value belongs to another input, as in a table sorted by one column."""
+    """Pairs every target with the wrong input in a share of its tasks.
+
+    That is what happens to a table when one column is sorted alone.
+    """
 
     share: float
 
@@ -37,7 +40,7 @@ class Spoiled(LinearFamily):
 
 
 def with_outlier(episodes: Episodes, offset: float) -> Episodes:
-    """The first support point is too high in every other task, and too low in the rest."""
+    """Move each task's first support target by `offset`, alternately up and down."""
     y = episodes.support.y.clone()
     y[::2, 0] += offset
     y[1::2, 0] -= offset
@@ -45,6 +48,10 @@ def with_outlier(episodes: Episodes, offset: float) -> Episodes:
 
 
 def spoiled(lab: Lab, name: str, share: int, seed: int) -> TrialResult:
+    """Train a learner with `share` per cent of wrong tasks, and score it on clean ones.
+
+    With no wrong tasks, it is also scored with an outlier at each offset.
+    """
     family = Spoiled(**vars(SINUSOID), share=share / 100)
     learner = trained(lab, short_recipe(lab, name, seed), family)
     blocks = drawn(SINUSOID, 5, lab.scaled(TASKS))
@@ -56,10 +63,12 @@ def spoiled(lab: Lab, name: str, share: int, seed: int) -> TrialResult:
 
 
 def trials() -> Iterator[Trial]:
+    """Return a trial for each learner, share of wrong tasks and seed."""
     return (Trial(spoiled, (n, share, seed)) for n in SHORT for share in SHARES for seed in SEEDS)
 
 
 def answer(findings: Findings) -> list[str]:
+    """Report how much wrong tasks and an outlier raise each learner's error."""
     tasks, outlier = findings.lines("tasks"), findings.lines("outlier")
     verdict = (
         "With a quarter of its training tasks wrong, MAML's error is "

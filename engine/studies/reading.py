@@ -8,23 +8,26 @@ from engine.studies.records import Line
 
 
 def rounded(value: float | Estimate) -> str:
-    """Two significant digits, without an exponent where that reads better."""
+    """Format a value to two significant digits, without an exponent where that reads better."""
     value = value.value if isinstance(value, Estimate) else value
     return f"{float(f'{value:.2g}'):,g}"
 
 
 def lowest(line: Line) -> float | str:
-    """Where a line is lowest."""
+    """Return the x at which a line is lowest."""
     return min(line, key=lambda x: line[x].value)
 
 
 def change(before: Estimate, after: Estimate) -> int:
-    """The sign of a change, or 0 if the two estimates overlap."""
+    """Return the sign of a change, or 0 if the two estimates' intervals overlap."""
     return 0 if not before.apart(after) else 1 if after.value > before.value else -1
 
 
 def reaching(line: Line, level: float) -> float | None:
-    """The first x at which a line falls to `level`, on logarithmic axes; None if it never does."""
+    """Return the first x at which a line falls to `level`, or None if it never does.
+
+    Between points, it is interpolated on logarithmic axes.
+    """
     points = sorted((float(x), estimate.value) for x, estimate in line.items())
     if points[0][1] <= level:
         return points[0][0]

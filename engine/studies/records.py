@@ -11,6 +11,8 @@ from engine.versioned import Versioned
 
 
 class Point(Settings):
+    """Holds one score of a series, at one x of a panel."""
+
     panel: str
     series: str
     x: float | str
@@ -19,7 +21,7 @@ class Point(Settings):
 
 
 class Slice(Settings):
-    """A plane through a learner's starting weights, with the start at its origin."""
+    """Holds the loss landscape on a plane whose origin is a learner's starting weights."""
 
     series: str
     axes: tuple[tuple[float, ...], tuple[float, ...]]
@@ -30,7 +32,7 @@ class Slice(Settings):
 
 
 class TrialResult(Settings):
-    """One trial's findings."""
+    """Holds what one trial measured, and the hardware and time that it took."""
 
     points: tuple[Point, ...] = ()
     slices: tuple[Slice, ...] = ()
@@ -50,23 +52,27 @@ Line = dict[float | str, Estimate]
 
 
 class Findings(Versioned):
+    """Holds the results of all of a study's trials."""
+
     study: str
-    runs: dict[
-        str, TrialResult
-    ]  # by trial: its arguments, with the hash of each model that it read
+    # Keyed by trial: its arguments, with the hash of each model that it read.
+    runs: dict[str, TrialResult]
 
     def encoded(self) -> bytes:
+        """Return the findings as JSON without indentation."""
         return self.model_dump_json().encode() + b"\n"
 
     def points(self) -> Iterator[Point]:
+        """Iterate over the points of all trials."""
         return (point for run in self.runs.values() for point in run.points)
 
     @property
     def slices(self) -> list[Slice]:
+        """The loss landscapes of all trials."""
         return [plane for run in self.runs.values() for plane in run.slices]
 
     def lines(self, panel: str) -> dict[str, Line]:
-        """A panel's series, each with its estimate at every x."""
+        """Return a panel's series, each with its estimate over seeds at every x."""
         scores: dict[str, dict[float | str, list[Score]]] = {}
         for point in self.points():
             if point.panel == panel:
@@ -78,4 +84,5 @@ class Findings(Versioned):
 
 
 def findings_path(name: str, *, shipped: bool) -> Path:
+    """Return the path of a study's shipped findings, or of the user's own."""
     return (SHIPPED if shipped else home()) / "studies" / f"{name}.json"

@@ -26,7 +26,10 @@ def run(
     reuse: bool = False,
     progress: Progress = silent,
 ) -> list[Findings]:
-    """Each study is written once it is whole. `reuse` keeps trials whose models are unchanged."""
+    """Run the studies' trials, and write each study's findings to `folder` once it is complete.
+
+    With `reuse`, stored trials whose models are unchanged are not run again.
+    """
     keyed = {s.name: {trial.key(lab.effort): trial for trial in s.trials()} for s in studies}
     runs: dict[str, TrialResult] = {}
     for name in keyed if reuse else ():
@@ -54,12 +57,12 @@ def _timed(lab: Lab, trial: Trial) -> TrialResult:
 
 
 def is_current(study: Study, findings: Findings) -> bool:
-    """Whether these are all of its trials, at full effort, on the models as they are now."""
+    """Tell whether the findings hold all of a study's trials, at full effort, on current models."""
     return set(findings.runs) == {trial.key() for trial in study.trials()}
 
 
 def latest(study: Study) -> Findings:
-    """The user's own run, if that is whole and current, or else the shipped one."""
+    """Return the user's own findings if they are complete and current, or else the shipped ones."""
     with suppress(FewsightError):
         own = Findings.read(findings_path(study.name, shipped=False))
         if is_current(study, own):

@@ -1,4 +1,4 @@
-"""Tasks unlike any that training showed."""
+"""The study of distribution shift: test tasks unlike any seen in training."""
 
 import math
 from collections import Counter
@@ -36,13 +36,17 @@ CROSSED = ("maml", "np")
 
 
 def adapts_by(about: About) -> str:
+    """Classify how a learner adapts: "sequential", "gradient" or "feed-forward"."""
     if about.group == "Model" and about.example_order_matters:  # MetaNet's LSTM reads them in turn
         return "sequential"
     return "gradient" if about.step else "feed-forward"
 
 
 def compared(family: str) -> list[str]:
-    """List the chosen models, and every shipped sequential one. Images' are from scratch."""
+    """List a family's shipped models to compare: the chosen ones, and every sequential one.
+
+    Variants and the pretrained track are left out.
+    """
     return [
         name
         for name, recipe in SHIPPED_RECIPES.items()
@@ -53,6 +57,7 @@ def compared(family: str) -> list[str]:
 
 
 def beyond_range(lab: Lab, name: str) -> TrialResult:
+    """Score a sinusoid model in each band of amplitude and phase, in and beyond its training."""
     learner, points = Model.load(name, device="cpu").learner, []
     for parameter, bands in BANDS.items():
         for band in bands:
@@ -65,8 +70,8 @@ def beyond_range(lab: Lab, name: str) -> TrialResult:
 
 
 def distort(episodes: Episodes, shear: float = 0, scale: float = 1) -> Episodes:
-    """The support set and the queries alike: a whole task in a slanted, small or large hand."""
-    # Late, since torchvision takes seconds to import and the pages only read results.
+    """Shear or scale all images of the episodes, in the support set and the queries alike."""
+    # Imported late: torchvision takes seconds to import and the pages only read results.
     from torchvision.transforms.v2 import InterpolationMode
     from torchvision.transforms.v2.functional import affine
 
@@ -80,6 +85,7 @@ def distort(episodes: Episodes, shear: float = 0, scale: float = 1) -> Episodes:
 
 
 def distorted(lab: Lab, name: str, kind: str) -> TrialResult:
+    """Score an image model at each amount of one kind of distortion."""
     model, points = Model.load(name, device=lab.device), []
     blocks = drawn(model.family, 1, lab.scaled(IMAGE_TASKS), queries=3)
     for amount in DISTORTIONS[kind]:
@@ -90,6 +96,7 @@ def distorted(lab: Lab, name: str, kind: str) -> TrialResult:
 
 
 def crossed(lab: Lab, name: str) -> TrialResult:
+    """Score a model that was trained on one family on every family of the matrix."""
     learner, (family, panel) = Model.load(name, device="cpu").learner, name.split("/")
     tests = {test: drawn(FAMILIES[test], 10, lab.scaled(CURVE_TASKS)) for test in MATRIX}
     return TrialResult(
@@ -98,6 +105,7 @@ def crossed(lab: Lab, name: str) -> TrialResult:
 
 
 def trials() -> Iterator[Trial]:
+    """Yield the trials for shifted ranges, crossed families and distorted images."""
     for name in compared("sinusoid"):
         yield Trial(beyond_range, (name,), reads=(name,))
     for name in (f"{family}/{learner}" for learner in CROSSED for family in MATRIX):
@@ -108,6 +116,7 @@ def trials() -> Iterator[Trial]:
 
 
 def answer(findings: Findings) -> list[str]:
+    """Report which kind of learner wins at four far shifts, and the cost of the wrong family."""
     far = {
         "At amplitudes of 9 to 10": ("amplitude", 9.5),
         "At phases just below 3π/2": ("phase", round(11 * math.pi / 8, 3)),

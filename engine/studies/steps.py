@@ -1,4 +1,4 @@
-"""More gradient steps at test time than training ever took."""
+"""The study of taking more gradient steps at test time than in training."""
 
 from collections.abc import Iterator
 
@@ -27,6 +27,7 @@ PANELS = (
 
 
 def stepping(lab: Lab, name: str) -> TrialResult:
+    """Score a shipped model after each number of gradient steps."""
     learner = Model.load(name, device="cpu").learner
     scores = by_step(learner, drawn(learner.family, 5, lab.scaled(TASKS)), STEPS)
     family, series = name.split("/")
@@ -34,12 +35,14 @@ def stepping(lab: Lab, name: str) -> TrialResult:
 
 
 def oracle(lab: Lab, seed: int) -> TrialResult:
+    """Train and score the task-conditioned oracle, which takes no steps and so is a flat line."""
     learner = trained(lab, oracle_recipe(lab, seed, 6000, (40, 40, 40)), TASK_CONDITIONED)
     errors = scored(learner, drawn(TASK_CONDITIONED, 5, lab.scaled(TASKS)), steps=0)
     return TrialResult(points=tuple(point("sinusoid", "oracle", x, errors) for x in (1, STEPS[-1])))
 
 
 def trials() -> Iterator[Trial]:
+    """Yield a trial for each shipped model, and one for each seed of the oracle."""
     for name in (f"{panel.name}/{learner}" for panel in PANELS for learner in LEARNERS):
         yield Trial(stepping, (name,), reads=(name,))
     for seed in SEEDS:
@@ -47,6 +50,7 @@ def trials() -> Iterator[Trial]:
 
 
 def answer(findings: Findings) -> list[str]:
+    """Report whether more steps help or overfit, on clean and on noisy points."""
     clean, noisy = (findings.lines(panel.name) for panel in PANELS)
     effects = {-1: "help", 0: "make no clear difference", 1: "overfit"}
     first, second = (

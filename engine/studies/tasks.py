@@ -1,4 +1,4 @@
-"""Meta-training on a limited collection of tasks."""
+"""The study of meta-training on a limited collection of tasks."""
 
 import math
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ SIZES = (2, 4, 8, 16, 64, 1024)
 
 @dataclass(frozen=True, kw_only=True)
 class Collection(LinearFamily):
-    """The same few curves again and again, each time at new points."""
+    """Draws its tasks from a fixed set of `size` curves, each time at new points."""
 
     size: int
     seed: int
@@ -31,6 +31,7 @@ class Collection(LinearFamily):
 
 
 def limited(lab: Lab, name: str, size: int, seed: int) -> TrialResult:
+    """Train a learner on a collection of `size` sine waves, and score it on new ones."""
     family = Collection(**vars(SINUSOID), size=size, seed=seed)
     learner = trained(lab, short_recipe(lab, name, seed), family)
     errors = scored(learner, drawn(SINUSOID, 5, lab.scaled(TASKS)))
@@ -38,10 +39,15 @@ def limited(lab: Lab, name: str, size: int, seed: int) -> TrialResult:
 
 
 def trials() -> Iterator[Trial]:
+    """Return a trial for each learner, collection size and seed."""
     return (Trial(limited, (n, size, seed)) for n in SHORT for size in SIZES for seed in SEEDS)
 
 
 def answer(findings: Findings) -> list[str]:
+    """Report how many training tasks MAML and the Neural Process need to near their best error.
+
+    That means within twice their error with the largest collection.
+    """
     lines, most = findings.lines("tasks"), SIZES[-1]
     enough = {name: reaching(line, 2 * line[most].value) or most for name, line in lines.items()}
     verdict = (

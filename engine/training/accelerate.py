@@ -16,16 +16,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _leaves(values: Any) -> list[Tensor]:
-    """The tensors in nested tuples. PyTorch's general walk would take a tenth of a small step."""
+    """List the tensors in nested tuples.
+
+    PyTorch's general pytree flattening would take a tenth of a small step's time.
+    """
     return [values] if isinstance(values, Tensor) else [t for v in values for t in _leaves(v)]
 
 
 def compiled(function: Function, *example: Any) -> Function | None:
-    """`function` as native code, or None on a machine with no working C++ compiler.
+    """Compile `function` to native code, or return None if there is no working C++ compiler.
 
-    It must return a named tuple of tensors. Dynamo cannot follow a gradient of a gradient, so the
-    operations are recorded as they run and the flat graph goes straight to Inductor. That also
-    spares each call Dynamo's guards.
+    `function` must return a named tuple of tensors. Dynamo cannot trace a gradient of a gradient,
+    so the operations are recorded as they run and the flat graph goes straight to Inductor. That
+    also spares each call Dynamo's guards.
     """
     from torch._inductor import compile as compile_graph  # takes seconds to import
     from torch._inductor.exc import InductorError
@@ -44,7 +47,7 @@ def compiled(function: Function, *example: Any) -> Function | None:
 
 
 def graphed(function: Function, *example: Any) -> Function:
-    """`function` as a CUDA graph. Each call overwrites the tensors that the last one returned."""
+    """Capture `function` as a CUDA graph. Each call overwrites the previous call's outputs."""
     inputs = tree_map(Tensor.clone, example)
     side = torch.cuda.Stream()
     side.wait_stream(torch.cuda.current_stream())

@@ -13,23 +13,23 @@ from engine.tasks.classes import ClassFamily
 from engine.tasks.episode import Episodes, EpisodeSpec, Examples
 from engine.tasks.family import Family, stream
 
-Batch = tuple[Episodes, Tensor]  # episodes, and the learner's draws
+Batch = tuple[Episodes, Tensor]  # episodes, and standard normal noise for the learner's sampling
 
-BLOCK_NUMBERS = 2**16  # inputs sampled at once: enough to hide the overhead, and still cached
+BLOCK_NUMBERS = 2**16  # input values sampled at once: amortises the overhead, yet fits the cache
 
 
 def examples_in(shape: EpisodeSpec, family: Family) -> int:
-    """The most that one task holds."""
+    """Return the largest number of examples, support and query together, that a task can hold."""
     by_class = isinstance(family, ClassFamily) and not family.labels
     return (shape.shots[1] + shape.queries[1]) * (shape.ways[1] if by_class else 1)
 
 
 @dataclass(frozen=True)
 class Batches:
-    """Iterations are sampled a block at a time, each block from a seed of its own.
+    """Samples a stage's meta-batches in blocks of iterations, each block from its own seed.
 
-    So the whole random state of a run is its iteration number, and every rank can draw the same
-    block and keep its share.
+    The whole random state of a run is therefore its iteration number, and every rank can draw the
+    same block and keep its share.
     """
 
     learner: MetaLearner
@@ -41,6 +41,7 @@ class Batches:
 
     @property
     def block_size(self) -> int:
+        """The number of iterations that are sampled at once, from 1 to 128."""
         shape, family = self.stage.shape, self.learner.family
         examples = (shape.shots[1] + shape.queries[1]) * math.prod(family.input_shape)
         examples *= 1 if family.kind == "curve" else shape.ways[1]
@@ -48,7 +49,7 @@ class Batches:
         return min(max(BLOCK_NUMBERS // (self.stage.tasks * (examples + draws // 16) or 1), 1), 128)
 
     def block(self, iteration: int) -> Iterator[Batch]:
-        """The batches from `iteration` to the end of its block, or of the stage."""
+        """Return this rank's batches from `iteration` to the end of its block or of the stage."""
         learner, stage, size = self.learner, self.stage, self.block_size
         index, first = divmod(iteration, size)
         generator = stream("train", self.seed, index, device=self.device)

@@ -21,19 +21,23 @@ PARTS = ("learner", "optimiser", "best")
 
 
 def checkpoint_path(key: str) -> Path:
+    """Return the path of the checkpoint for the recipe with this cache key."""
     return home() / "checkpoints" / f"{key[:24]}.safetensors"
 
 
 @contextmanager
 def claimed(path: Path) -> Iterator[None]:
-    """Be the only run that uses this checkpoint."""
+    """Lock a checkpoint against other runs, and discard any half-written copies of it."""
     with locked(path.with_suffix(".lock")):
         discard_partials(path.parent, path.name)
         yield
 
 
 class Position(Versioned):
-    """Batches are seeded by stage and iteration, so this is the random state too."""
+    """Records how far a run has got.
+
+    Batches are seeded by stage and iteration, so this is the random state too.
+    """
 
     model_config = ConfigDict(frozen=False)
 
@@ -49,6 +53,8 @@ class Position(Versioned):
 
 @dataclass
 class Checkpoint:
+    """Holds a run's position, weights and optimiser state, and the stage's best weights so far."""
+
     position: Position = field(default_factory=Position)
     learner: State = field(default_factory=dict)
     optimiser: State = field(default_factory=dict)
@@ -56,12 +62,12 @@ class Checkpoint:
 
     @property
     def skipped(self) -> int:
-        """How many batches of the whole run had a gradient that was not finite."""
+        """The number of batches in the whole run whose gradient was not finite."""
         return self.position.skipped + int(self.optimiser.get("skipped", 0))
 
     @classmethod
     def read(cls, path: Path | None, start: State) -> Self:
-        """The checkpoint at `path` or, if there is none, a run about to begin at `start`."""
+        """Read and verify the checkpoint at `path`. If there is none, begin at weights `start`."""
         if path is None or not path.exists():
             return cls(learner=on_cpu(start))
         advice = "Delete it to train from the start."
@@ -82,6 +88,7 @@ class Checkpoint:
         return checkpoint
 
     def write(self, path: Path) -> None:
+        """Write the checkpoint atomically, as a safetensors file with a checksum."""
         tensors = {f"{p}/{name}": value for p in PARTS for name, value in getattr(self, p).items()}
         position = self.position.model_dump_json()
         notes = {"position": position, "checksum": _checksum(position, tensors)}

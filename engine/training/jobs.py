@@ -1,7 +1,7 @@
-"""A queue of long work, each piece in a process of its own.
+"""A queue of long-running jobs, each in a process of its own.
 
-A job is a folder, so it outlives the page and the server that started it. Its process holds a
-lock for as long as it lives, which tells a running job from a crashed one on every system.
+A job is a folder, so it outlives the page and the server that started it. Its process holds a lock
+for as long as it lives, which tells a running job from a crashed one on every system.
 """
 
 import os
@@ -29,7 +29,7 @@ from engine.versioned import Versioned
 MOST_ACTIVE = 5  # one runs and the others wait
 REQUEST, STATUS, ALIVE, STOP, LOG = "request.json", "status.json", "alive.lock", "stop", "log.txt"
 VANISHED = "Its process ended abruptly: it was killed, or memory or the disk ran out."
-# Stored jobs name their work, so those of release 0.1.0 have to follow it.
+# A stored job names its function by import path. This maps release 0.1.0's paths to current ones.
 MOVED_WORK = {
     "engine.training.watched:train_watched": "engine.training.monitor:train_monitored",
     "engine.evaluation.rerun:work": "engine.leaderboard.rerun:work",
@@ -42,6 +42,8 @@ Work = Callable[..., None]
 
 
 class Request(Versioned):
+    """Names the function that a job calls, and its arguments."""
+
     work: str  # module:function
     arguments: dict[str, Any]
     created: float
@@ -53,6 +55,8 @@ class Request(Versioned):
 
 
 class Status(Versioned):
+    """Holds a job's state and progress."""
+
     state: State = "queued"
     queued: float  # when it last joined the queue
     done: int = 0
@@ -63,7 +67,7 @@ class Status(Versioned):
 
 @dataclass(frozen=True)
 class Job:
-    """A job as it was when it was listed."""
+    """Holds a job's request and status as they were when it was listed."""
 
     folder: Path
     request: Request
@@ -72,15 +76,17 @@ class Job:
 
     @property
     def id(self) -> str:
+        """The name of the job's folder, which identifies it."""
         return self.folder.name
 
     @property
     def active(self) -> bool:
+        """Whether the job is queued or running."""
         return self.status.state in ("queued", "running")
 
 
 def listed(work: Work | None = None) -> list[Job]:
-    """All jobs, or those of one kind, newest first."""
+    """List all jobs, or only those that run `work`, newest first."""
     if not _root().exists():
         return []
     with _queue():
@@ -88,7 +94,7 @@ def listed(work: Work | None = None) -> list[Job]:
 
 
 def ahead_of(id: str) -> int:
-    """How many jobs of any kind must end before this one's turn."""
+    """Count the jobs, of any kind, that must end before this one's turn."""
     active = [job for job in listed() if job.active]
     active.sort(key=lambda job: (job.status.state != "running", job.status.queued, job.id))
     return next((place for place, job in enumerate(active) if job.id == id), 0)
@@ -125,7 +131,11 @@ def resume(id: str) -> None:
 
 
 def delete(id: str, also: Callable[[], None] = lambda: None) -> None:
-    """Forget a job that has ended. `also` deletes what it made, while it cannot be resumed."""
+    """Delete a job that has ended.
+
+    `also` deletes the job's outputs. It runs under the queue's lock, so the job cannot be resumed
+    meanwhile.
+    """
     with _queue():
         job = _find(id)
         if job.active:
@@ -142,7 +152,11 @@ def _root() -> Path:
 
 
 def _queue() -> AbstractContextManager[None]:
-    """Held to look as well as to change: trying a job's lock would fool another who tries it."""
+    """Return the queue's lock, which readers must hold as well as writers.
+
+    Reading a job tests whether it is alive by briefly taking the job's own lock. A second reader at
+    that moment would mistake the first for the job's process.
+    """
     return locked(_root() / "queue.lock")
 
 
@@ -159,7 +173,7 @@ def _read_all() -> list[Job]:
 
 
 def _read(folder: Path) -> Job:
-    # In this order, so that a job that ends between the two is not taken for a crashed one.
+    # Test the lock before reading the status, or a job that ends in between would look crashed.
     alive = _alive(folder)
     job = Job(folder, Request.read(folder / REQUEST), Status.read(folder / STATUS))
     if not job.active:
@@ -196,8 +210,8 @@ def _launch(folder: Path, status: Status) -> None:
         discard_partials(folder, "*")
         (folder / STOP).unlink(missing_ok=True)
         write_atomically(folder / STATUS, status.encoded())
-    # A group of its own shields it from the Ctrl+C that ends the server. Not a session of its
-    # own: Linux shares the processor evenly between sessions, whatever their priority.
+    # Its own process group shields the worker from the Ctrl+C that ends the server. It gets no new
+    # session, because Linux shares the processor evenly between sessions, whatever their priority.
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS

@@ -1,4 +1,4 @@
-"""The one outer loop."""
+"""The outer loop of meta-training, which all learners share."""
 
 import math
 import time
@@ -33,7 +33,7 @@ CHECKPOINT_SECONDS = 5.0
 
 @dataclass(frozen=True)
 class TrainingState:
-    """A run as it stands, for a monitor to draw or print."""
+    """Holds the current state of a run, for a monitor to draw or print."""
 
     done: int  # iterations, over all stages
     total: int
@@ -73,14 +73,16 @@ class Trainer:
 
     @property
     def seconds(self) -> float:
+        """The run's wall-clock time so far, including that before any interruption."""
         return time.monotonic() - self.began
 
     @property
     def processor_seconds(self) -> float:
-        """Unlike `seconds`, this adds up all threads, and does not grow on a busy machine."""
+        """The run's CPU time, summed over threads. A busy machine does not inflate it."""
         return time.process_time() - self.processor_began
 
     def run(self) -> None:
+        """Run the remaining stages, and leave the resulting weights in the learner."""
         for index in range(self.checkpoint.position.stage, len(self.recipe.stages)):
             stage = self.recipe.stages[index]
             if isinstance(stage, Train):
@@ -94,7 +96,7 @@ class Trainer:
         self.learner.load_state_dict(self.checkpoint.learner)
 
     def _conclude(self, stage: Train | Tune, index: int) -> Checkpoint:
-        """What a stage hands on to the next."""
+        """Tune, or restore the best validated weights, and save the next stage's checkpoint."""
         self.learner.eval()
         if isinstance(stage, Tune):
             with torch.no_grad():
@@ -129,7 +131,7 @@ class Trainer:
         reported = saved = self.seconds
         while position.iteration < stage.iterations:
             for batch in batches.block(position.iteration):
-                # Asked before a step, so that a run that resumes just here ends here too.
+                # Checked before the step, so that a run resumed at this point also stops here.
                 if stage.patience and position.stale >= stage.patience:
                     return
                 state = stepper(state, batch)

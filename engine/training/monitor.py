@@ -1,4 +1,4 @@
-"""Training as a job, with a record of its course for a page to draw."""
+"""Training as a job that records its learning curves and snapshots for the dashboard."""
 
 import math
 import time
@@ -21,29 +21,36 @@ from engine.versioned import Versioned
 
 HISTORY = "history.json"
 MOST_POINTS = 400
-MONITORING_SHARE = 0.15  # of a run's time, at most, goes on looking at the learner
+MONITORING_SHARE = 0.15  # the largest share of a run's time spent on scores and snapshots
 SHORTEST_PAUSE = 0.5
 
-Curve = list[tuple[int, float]]  # by iteration
+Curve = list[tuple[int, float]]  # (iteration, value) pairs
 
 
 class History(Versioned):
+    """Holds a training job's learning curves, its latest snapshot and its outcome."""
+
     losses: Curve = []  # noqa: RUF012
     scores: Curve = []  # noqa: RUF012
     fit: Snapshot | None = None
     seconds: float = 0.0
     skipped: int = 0
-    # Of the stored model, once there is one.
+    # These two describe the stored model, once there is one.
     validation: Validation | None = None
     cached: bool = False
 
     @classmethod
     def of(cls, folder: Path) -> Self:
+        """Read the history in a job's folder, or return an empty one if there is none yet."""
         return cls.read(folder / HISTORY) if (folder / HISTORY).exists() else cls()
 
 
 def train_monitored(folder: Path, progress: Progress, recipe: dict[str, Any], key: str) -> None:
-    """A job's work. `key` is the recipe's, kept with the job to find its checkpoint and model."""
+    """Train a recipe as a job, and keep its history in the job's folder.
+
+    `key` is the recipe's cache key. It is stored with the job so that the job's checkpoint and
+    model can be found.
+    """
     recorder = _Recorder(folder, choose_device())
     trained = train(
         Recipe.checked(recipe), device=recorder.device, progress=progress, monitor=recorder.record
@@ -84,7 +91,11 @@ class _Recorder:
 
 
 def extended(curve: Curve, done: int, value: float | None) -> Curve:
-    """`curve` with a new last point. A run that resumes from an earlier point rewrites the rest."""
+    """Return `curve` with a point at iteration `done`, unless `value` is None or not finite.
+
+    Points at or after `done` are dropped, since a run that resumes from an earlier checkpoint
+    repeats those iterations.
+    """
     curve = [point for point in curve if point[0] < done]
     if len(curve) >= MOST_POINTS:
         # Dropping the most crowded point keeps the others evenly spread.

@@ -1,7 +1,7 @@
 """The update of Muon (Jordan et al., 2024), with which networks learn in far fewer steps.
 
-`torch.optim.Muon` changes parameters in place and takes matrices only, so it fits neither the
-pure meta-step nor kernels.
+`torch.optim.Muon` changes parameters in place and takes matrices only, so it suits neither the
+purely functional meta-step nor convolution kernels.
 """
 
 import math
@@ -27,7 +27,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 def muon_steps(directions: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Orthogonalise each direction as a matrix. Those of one shape go together, which is faster."""
+    """Orthogonalise each direction as a matrix, batching those of the same shape for speed."""
     by_shape: dict[torch.Size, list[str]] = {}
     for name, direction in directions.items():
         by_shape.setdefault(direction.shape, []).append(name)

@@ -14,16 +14,19 @@ from engine.tasks.control.base import Environment
 from engine.tasks.family import Family, Kind, stream
 from engine.training.batches import examples_in
 
-LARGEST_TASK = 600  # examples; attention and curvature take memory by their square
+LARGEST_TASK = 600  # examples; the memory for attention and curvature is quadratic in them
 MOST_WEIGHTS = 50_000_000  # in adapted copies of a network; with their gradients, about 1 GB
 SCORED_AT_ONCE = 50  # tasks
-QUICK_TIME_STEPS = {False: 20_000_000, True: 2_000_000}  # of an agent, by whether it is simulated
+QUICK_TIME_STEPS = {False: 20_000_000, True: 2_000_000}  # keyed by `family.simulated`
 LARGEST_PRACTICE = 2e7  # a meta-batch's time steps times about the width of the network
 
 
 @dataclass(frozen=True)
 class Budget:
-    """Sizes count input numbers, so that large images get fewer examples than small ones."""
+    """Holds the limits on quick training for one kind of task family.
+
+    Batch sizes count input values, so that large images get fewer examples than small ones.
+    """
 
     iterations: int
     ways: int
@@ -40,7 +43,7 @@ BUDGETS: dict[Kind, Budget] = {
 
 
 def quick_recipe(family: str, learner: str) -> Recipe:
-    """The shipped recipe, cut down to about a minute of one core."""
+    """Return the shipped recipe, cut down to about a minute on one core."""
     recipe = recipe_for(f"{family}/{learner}")
     tasks = recipe.tasks()
     if isinstance(tasks, Environment):
@@ -73,7 +76,11 @@ def _cut(stage: Train | Tune, family: Family) -> Train | Tune:
 
 
 def _adapted_weights(recipe: Recipe, stage: Train) -> int:
-    """Each task has its own copy of the network: at every inner step, or for every sample."""
+    """Estimate the most adapted weights that a gradient learner holds at once; 0 for others.
+
+    Each task has its own copy of the network at every inner step in training, and for every sample
+    in evaluation.
+    """
     if not issubclass(learner_named(recipe.learner, recipe.tasks()), MAML):
         return 0
     learner = cast(MAML, recipe.build())
@@ -97,9 +104,9 @@ def _check_practice(recipe: Recipe, family: Environment) -> None:
 
 
 def check(recipe: Recipe) -> None:
-    """Refuse at once what is too large, or what a job would only refuse when its turn came."""
+    """Raise an error now if a recipe is too large, or would fail only once its job started."""
     family = recipe.tasks()
-    family.fingerprint()  # names a data set that is missing
+    family.fingerprint()  # raises an error if the data set is missing
     if isinstance(family, Environment):
         return _check_practice(recipe, family)
     most = BUDGETS[family.kind].largest_batch // math.prod(family.input_shape)

@@ -33,12 +33,12 @@ def joined(device: torch.device) -> Iterator[torch.device]:
 
 
 def leads() -> bool:
-    """Whether this process is the one that writes files and prints."""
+    """Tell whether this process is the leader (rank 0), which writes files and prints."""
     return not distributed.is_initialized() or distributed.get_rank() == 0
 
 
 def by_leader(work: Callable[[], Result]) -> Result:
-    """Run `work` on the leader alone, and give every rank its result or its refusal.
+    """Run `work` on the leader alone, and give every rank its result or its `FewsightError`.
 
     All files are read and written this way, so ranks need no shared disk and cannot disagree.
     """

@@ -1,4 +1,4 @@
-"""An agent's meta-step: act with the current weights, then take PPO's passes over what came."""
+"""An agent's meta-step: collect rollouts with the current weights, then run PPO's epochs."""
 
 from operator import itemgetter
 from typing import cast
@@ -18,7 +18,11 @@ RECENT = 0.1  # the last iteration's share in the reported loss
 
 
 def reinforcing(agent: Agent, stage: Train, ranks: int, state: Optimiser, batch: Batch) -> Stepper:
-    """The loss that it reports is minus the return: PPO's own says nothing of progress."""
+    """Build the stepper that trains an agent with PPO.
+
+    The loss that it reports is the negative return, because PPO's surrogate loss says nothing about
+    progress.
+    """
     epochs, parts = agent.options.epochs, min(agent.options.minibatches, stage.tasks // ranks)
     if stage.precision != "float32" or stage.chunk:
         raise FewsightError("Agents train in float32, and take `minibatches` in place of `chunk`.")

@@ -23,12 +23,14 @@ from engine.training.ranks import by_leader
 
 @dataclass(frozen=True)
 class Trained:
+    """Says where a trained model is stored, and whether it came from the cache."""
+
     folder: Path
     cached: bool
 
 
 def recipe_key(recipe: Recipe) -> str:
-    """The cache key: it covers the recipe, the weights that it starts from, and its data."""
+    """Return the cache key, which covers the recipe, its starting weights and its data."""
     start = Card.read(store.locate(recipe.start_from) / CARD).digest if recipe.start_from else ""
     return recipe.key(start, recipe.tasks().fingerprint())
 
@@ -47,13 +49,14 @@ def train(
     """Train a recipe, or resume it, unless a stored model already has its key.
 
     The model goes to the user's models, to the folder `out`, or with `ship` into pretrained/.
-    `rebuild` passes over the shipped models; `force` passes over all, and may replace another.
+    `rebuild` ignores cached shipped models. `force` ignores all cached models, and may replace a
+    different model at the destination.
     """
     if out and ship:
         raise FewsightError("Choose one of --out and --ship.")
     device = device or choose_device()
     key = by_leader(lambda: recipe_key(recipe))
-    # A user's model stands beside the shipped one and never hides it.
+    # A user's model must not hide a shipped one, so by default its variant comes from its key.
     placed = bool(ship or out or (recipe.variant and not (SHIPPED / recipe.name).exists()))
     recipe = recipe if placed else recipe.changed(variant=key[:6])
     folder = out or (SHIPPED if ship else store.user_models()) / recipe.name
@@ -64,7 +67,7 @@ def train(
         store.write(folder, card, state, beside=beside, replace=replace)
 
     def look_up() -> Path | None:
-        # Asked first, so that a long run does not end in a refusal.
+        # Check the destination first, so that a long run does not end in an error.
         store.occupant(folder)
         if not replace:
             store.refuse_other(folder, key)
@@ -96,7 +99,7 @@ def train(
 
 
 def _stored(key: str, first: Path) -> Iterator[tuple[Path, Card, store.State]]:
-    """The whole models with this key. A damaged one is passed over, and so trained again."""
+    """Yield the intact models with this key. A damaged one is skipped, and so trained again."""
     for folder in (first, *store.folders()):
         with suppress(OSError, FewsightError):
             # Searching the text spares parsing every card.
@@ -114,7 +117,10 @@ def _warm_started(recipe: Recipe) -> MetaLearner:
 
 
 def _neighbour(recipe: Recipe, folder: Path) -> Path | None:
-    """Only shipped models share files: a user's must outlive the release that it started from."""
+    """Return the warm-start model's folder if it lies beside `folder`, so they can share files.
+
+    Only shipped models share files: a user's must outlive the release that it started from.
+    """
     start = store.locate(recipe.start_from) if recipe.start_from else None
     return start if start and start.parent == folder.parent else None
 

@@ -21,12 +21,14 @@ from engine.training.muon import muon_steps
 
 BETAS = (0.9, 0.999)
 EPSILON = 1e-8
-WARM_UP = 0.02  # the share of a cosine schedule spent rising
-RETREAT = 0.1  # by which the logarithms of learned step sizes fall when a batch overflows
+WARM_UP = 0.02  # the share of a cosine schedule spent on linear warm-up
+RETREAT = 0.1  # subtracted from the learned log step sizes when a meta-gradient is not finite
 HIDDEN_WIDTH = 16  # a narrower matrix reads inputs or writes outputs, and is better left to Adam
 
 
 class Optimiser(NamedTuple):
+    """Holds the flat weights, Adam's moment estimates and a stage's counters."""
+
     weights: Tensor
     momentum: Tensor
     variance: Tensor
@@ -36,13 +38,15 @@ class Optimiser(NamedTuple):
 
 
 class Gradient(NamedTuple):
-    """Some tasks' part of the meta-batch's mean loss, and of its gradient."""
+    """Holds some tasks' share of the meta-batch's mean loss, and the gradient of that share."""
 
     loss: Tensor
     grad: Tensor
 
 
 class MetaStep:
+    """Computes the outer-loop updates of one training stage, on a flat vector of weights."""
+
     def __init__(self, learner: MetaLearner, stage: Train) -> None:
         self.learner, self.stage = learner, stage
         self.trained = {name: p for name, p in learner.named_parameters() if p.requires_grad}
@@ -52,7 +56,8 @@ class MetaStep:
                 for p in self.trained.values()
             ]
         )
-        # A logarithm has far to go, and a short run at the weights' rate would barely move it.
+        # Log-scale parameters (step sizes, temperatures) may get their own learning rate: they
+        # must move a long way, and a short run at the weights' rate would barely change them.
         self.logarithms = {name for name in self.trained if name.startswith("log_")}
         boost = (stage.log_learning_rate or stage.learning_rate) / stage.learning_rate
         self.boosts = torch.cat(
@@ -76,22 +81,25 @@ class MetaStep:
         ]
 
     def start(self) -> Optimiser:
+        """Return the initial optimiser state, from the learner's current weights."""
         weights = torch.cat([p.detach().flatten() for p in self.trained.values()])
         momentum, variance = torch.zeros_like(weights), torch.zeros_like(weights)
         step, loss, skipped = (weights.new_zeros(()) for _ in range(3))
         return Optimiser(weights, momentum, variance, step, loss, skipped)
 
     def unpack(self, weights: Tensor) -> dict[str, Tensor]:
+        """Split flat `weights` into views with the names and shapes of the trained parameters."""
         pieces = weights.split([p.numel() for p in self.trained.values()])
         return {n: v.view(p.shape) for (n, p), v in zip(self.trained.items(), pieces, strict=True)}
 
     def publish(self, weights: Tensor) -> None:
-        """Put `weights` into the learner."""
+        """Copy flat `weights` into the learner's parameters."""
         with torch.no_grad():
             for name, value in self.unpack(weights).items():
                 self.trained[name].copy_(value)
 
     def gradient(self, weights: Tensor, batch: Batch) -> Gradient:
+        """Return the batch's loss and meta-gradient, accumulated over chunks on a CPU."""
         tasks, size = len(batch[1]), self.stage.chunk if weights.is_cpu else None
         if size is None or size >= tasks:
             return self._chunk_gradient(weights, batch)
@@ -121,6 +129,7 @@ class MetaStep:
         return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
 
     def update(self, state: Optimiser, loss: Tensor, grad: Tensor) -> Optimiser:
+        """Return the state after one optimiser step. A non-finite gradient counts as zero."""
         norm = grad.norm()
         usable = norm.isfinite()  # one diverged task must not end a long run
         if self.stage.clip is not None:
@@ -139,13 +148,13 @@ class MetaStep:
             update = update + self.decays * state.weights
         recent = state.loss + (loss - state.loss) / step.clamp_max(50)
         weights = state.weights - self._learning_rate(step) * update
-        # An inner loop that overflows gives no gradient that could lead it back.
+        # An inner loop that overflows gives no gradient to recover by, so shrink its step sizes.
         weights = weights - self.retreats * ~usable
         recent = recent.where(usable, state.loss)
         return Optimiser(weights, momentum, variance, step, recent, state.skipped + ~usable)
 
     def _with_muon(self, update: Tensor, direction: Tensor) -> Tensor:
-        """Return Adam's `update`, but with Muon's weights along the orthogonalised `direction`."""
+        """Return Adam's `update`, with the orthogonalised `direction` for Muon's parameters."""
         directions = self.unpack(direction)
         pieces = self.unpack(update) | muon_steps({name: directions[name] for name in self.by_muon})
         return torch.cat([piece.flatten() for piece in pieces.values()])
@@ -158,4 +167,5 @@ class MetaStep:
         return self.stage.learning_rate * rise * (1 + (math.pi * done).cos()) / 2
 
     def __call__(self, state: Optimiser, batch: Batch) -> Optimiser:
+        """Take one meta-step on `batch`, and return the new state."""
         return self.update(state, *self.gradient(state.weights, batch))

@@ -26,6 +26,7 @@ SMALL_STEP = 10_000_000
 
 
 def is_small(learner: MetaLearner, stage: Train) -> bool:
+    """Tell whether a stage's meta-step is too small to gain from a second thread."""
     if isinstance(learner.family, Environment):
         return not learner.family.simulated
     weights = sum(p.numel() for p in learner.parameters() if p.requires_grad)
@@ -34,6 +35,7 @@ def is_small(learner: MetaLearner, stage: Train) -> bool:
 
 
 def choose_mode(step: MetaStep, device: torch.device) -> Mode:
+    """Choose CUDA graphs on CUDA, compilation where it pays back on a CPU, or else eager mode."""
     if device.type == "cuda":
         return "graphed"
     # Image models spend their time in library kernels, which compiling does not speed up.
@@ -43,14 +45,17 @@ def choose_mode(step: MetaStep, device: torch.device) -> Mode:
 
 
 def build_stepper(step: MetaStep, mode: Mode, state: Optimiser, batch: Batch) -> Stepper:
-    """The meta-step, over all ranks if there are several. `state` and `batch` give the shapes."""
+    """Return the function that takes one meta-step in `mode`, summing gradients over any ranks.
+
+    `state` and `batch` are examples that fix the tensors' shapes.
+    """
 
     def hasten(function: Function, *example: Any) -> Function:
         if mode == "graphed":
             return graphed(function, *example)
         return (compiled(function, *example) if mode == "compiled" else None) or function
 
-    # Trial runs move running statistics, which a resumed run must find as they were.
+    # Tracing and warm-up calls change running statistics. Restore them, so that resuming is exact.
     buffers = list(step.learner.buffers())
     saved = tree_map(Tensor.clone, buffers)
     stepper: Stepper

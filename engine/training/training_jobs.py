@@ -20,16 +20,20 @@ from engine.training.run import recipe_key
 
 @dataclass(frozen=True)
 class TrainingJob:
+    """Holds a queued or past training job, with its recipe and the recipe's cache key."""
+
     job: jobs.Job
     recipe: Recipe
     key: str
 
     @property
     def name(self) -> str:
+        """The name of the model that the job trains."""
         return self.recipe.name
 
     @cached_property
     def history(self) -> History:
+        """The job's recorded history, or an empty one if that is missing or damaged."""
         with suppress(FewsightError):  # a run whose record is damaged can still be deleted
             return History.of(self.job.folder)
         return History()
@@ -43,7 +47,7 @@ class TrainingJob:
 
 
 def listed() -> list[TrainingJob]:
-    """Newest first."""
+    """List the training jobs, newest first."""
     runs = []
     for job in jobs.listed(train_monitored):
         with suppress(FewsightError):  # its learner or family may be gone from this release
@@ -53,7 +57,7 @@ def listed() -> list[TrainingJob]:
 
 
 def start(recipe: Recipe) -> str:
-    """Queue a recipe and return its job's id. Asking again finds the same run, or resumes it."""
+    """Queue a recipe and return its job's id. An existing job for it is reused or resumed."""
     check(recipe)
     key = recipe_key(recipe)
     with locked(home() / "jobs" / "names.lock"):

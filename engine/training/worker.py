@@ -15,11 +15,13 @@ from engine.files import locked, write_atomically
 from engine.training.jobs import ALIVE, REQUEST, STATUS, STOP, Request, Status, ahead_of
 
 POLL_SECONDS = 0.25
-GRACE_SECONDS = 3.0  # for work that is asked to stop, to reach its next call of `progress`
+GRACE_SECONDS = 3.0  # how long work that is asked to stop has to reach its next `progress` call
 NICENESS = 10
 
 
 class Worker:
+    """Runs the job in one folder, and keeps its status file up to date."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.status = Status.read(folder / STATUS)
@@ -27,6 +29,7 @@ class Worker:
         self.recent: deque[tuple[float, int]] = deque(maxlen=60)  # when, and how much was done
 
     def run(self) -> NoReturn:
+        """Wait for the job's turn, do its work, record the outcome and exit the process."""
         threading.Thread(target=self._enforce_stop, daemon=True).start()
         try:
             while ahead_of(self.folder.name):
@@ -46,6 +49,7 @@ class Worker:
         self._end(state="finished", done=self.status.total)
 
     def progress(self, done: int, total: int, activity: str = "") -> None:
+        """Record progress and the estimated time left. Raise `Stopped` if asked to stop."""
         now = time.monotonic()
         self.recent.append((now, done))
         then, before = self.recent[0]
@@ -61,7 +65,11 @@ class Worker:
             raise Stopped
 
     def _enforce_stop(self) -> None:
-        """End work that is deep in one call, such as a compilation. Its files are atomic."""
+        """End the process if the work does not obey a stop request within the grace period.
+
+        The work may be inside one long call, such as a compilation. Its files are written
+        atomically, so ending it there is safe.
+        """
         while not self._asked_to_stop():
             time.sleep(POLL_SECONDS)
         time.sleep(GRACE_SECONDS)
@@ -70,7 +78,7 @@ class Worker:
     def _record(self, **changes: Any) -> None:
         with self.recording:
             self.status = self.status.changed(**changes)
-            if (self.folder / REQUEST).exists():  # or writing would bring a deleted folder back
+            if (self.folder / REQUEST).exists():  # writing would recreate a deleted folder
                 write_atomically(self.folder / STATUS, self.status.encoded())
 
     def _end(self, **changes: Any) -> NoReturn:
@@ -78,17 +86,19 @@ class Worker:
             try:
                 self._record(seconds_left=None, **changes)
             finally:
-                os._exit(0)  # from either thread, and without PyTorch's slow shutdown
+                os._exit(0)  # works from either thread, and skips PyTorch's slow shutdown
 
 
 def main(folder: Path) -> None:
+    """Run the job in `folder` at low priority, holding the lock that shows it is alive."""
     with locked(folder / ALIVE):
         os.write(sys.stdout.fileno(), b"\n")  # the launcher waits for this
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         if sys.platform != "win32":  # there, the launcher has set the priority
             os.nice(NICENESS)
         if sys.platform == "linux":
-            # Niceness only shares out a core. This also leaves it free for whatever wakes next.
+            # Niceness only lowers its share of a core. Idle scheduling also gives the core up to
+            # any other process that wakes.
             os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
         Worker(folder).run()
 
