@@ -59,7 +59,7 @@ def bench(
     if times:
         if outside := [name for name in names if name not in stored]:
             raise FewsightError(f"--times takes stored models, and {outside[0]} is not one.")
-        return _time(names, only, ship)
+        return _time(names, only, published, ship)
     if reuse and not (names := unscored(names, tasks, only, published)):
         return typer.echo("Every row is current.")
     if workers is None:  # on a GPU, a second worker draws episodes while the first computes
@@ -81,11 +81,11 @@ def bench(
     print_table(("model", "benchmark", "score ± 95%", "median", "diverged", "log-lik."), rows)
 
 
-def _time(names: list[str], only: str, ship: bool) -> None:
+def _time(names: list[str], only: str, published: bool, ship: bool) -> None:
     from engine.leaderboard.measuring import planned
     from engine.leaderboard.timing import refresh
 
-    plan = planned(names, only)
+    plan = planned(names, only, published)
     with progress_bar() as progress:
         found = refresh(plan, ship=ship, progress=progress)
     rows = [

@@ -89,7 +89,7 @@ def _unpack(archive: PurePosixPath, stream: IO[bytes], spool: Spool, depth: int)
             elif depth < _MAX_NESTING:
                 yield from _unpack(path, io.BytesIO(read()), spool, depth + 1)
     except (*ZIP_ERRORS, tarfile.TarError) as error:
-        reason = str(error).splitlines()[0].rstrip(":")
+        reason = str(error).partition("\n")[0].rstrip(":") or "it ends too soon"
         raise FewsightError(f"{archive} is damaged, cut short or locked ({reason}).") from error
 
 

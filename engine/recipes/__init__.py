@@ -32,7 +32,7 @@ UNSHIPPED_RECIPES = {recipe.name: recipe for recipe in (*tracks.UNSHIPPED, *cont
 
 
 def recipe_for(name: str) -> Recipe:
-    """The recipe of `family/learner[@variant]`, or a plain one for a new pairing."""
+    """Return the recipe of `family/learner[@variant]`, or a plain one for a new pairing."""
     if recipe := SHIPPED_RECIPES.get(name) or UNSHIPPED_RECIPES.get(name):
         return recipe
     family, slash, learner = name.partition("/")

@@ -41,7 +41,7 @@ def time_steps(stage: Train, learner: str, family: Family) -> int:
 def _train(
     iterations: int, tasks: int, shots: int, queries: int, rate: float, **more: Any
 ) -> Train:
-    """Returns are too noisy to pick a checkpoint by, so the last weights are kept."""
+    """Make a stage that keeps its last weights, as returns are too noisy to pick others by."""
     shape = EpisodeSpec.fixed(shots, queries)
     settings = {"learning_rate": rate, "clip": 1.0, "validations": 0, "validation_tasks": 1}
     return Train(iterations=iterations, tasks=tasks, shape=shape, **(settings | more))
@@ -56,7 +56,7 @@ def _adapting(
     inner: Options = NONE,
     own: Options = NONE,
 ) -> Iterator[Recipe]:
-    """MAML trains by `meta`, and fine-tuning and the oracle by `plain`.
+    """Yield MAML, which trains by `meta`, and its rivals, which train by `plain`.
 
     All have the `shared` options, those that adapt the `inner` ones, and MAML its `own`.
     """

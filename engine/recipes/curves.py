@@ -17,6 +17,8 @@ GAINS: dict[str, dict[str, float]] = {
 
 
 class Tuned(NamedTuple):
+    """Holds the settings that were searched for one gradient learner."""
+
     activation: str
     muon: bool
     step_size: float  # where it starts; it is then learned or searched anew for each family
@@ -77,6 +79,7 @@ def network_for(family: str, activation: str) -> dict[str, Any]:
 
 
 def gradient_options(family: str, learner: str) -> dict[str, Any]:
+    """Return a gradient learner's network and inner steps on a family of curves."""
     # With nothing learned from other tasks, it is the local bends that keep a curve sensible.
     unschooled = learner not in TUNED or (learner == "finetune" and family in FLAT)
     network = network_for(family, "tanh" if unschooled else TUNED[learner].activation)

@@ -21,7 +21,7 @@ CIRCLE_SHAPE = EpisodeSpec(ways=(2, 2), shots=(1, 10), queries=(20, 20), favour_
 
 
 def _dealt(family: str, classes: str) -> Iterator[Recipe]:
-    """The settings were chosen on clusters. Rings take them as they are, for every learner."""
+    """Yield every learner's recipe. The settings were chosen on clusters, and rings share them."""
     train, tune = (
         Train(iterations=2000, tasks=8, shape=CLUSTER_SHAPE, learning_rate=0.01, validations=4),
         Tune(tasks=200, shape=CLUSTER_SHAPE),

@@ -35,6 +35,8 @@ PHOTO_EPISODES = EpisodeSpec(ways=(16, 16), shots=(1, 3), queries=(4, 4))
 
 @dataclass(frozen=True)
 class Plan:
+    """Holds a data set's network, and the stages of each kind of learner on it."""
+
     family: str
     network: StoredConvSettings
     logit_scale: float

@@ -52,6 +52,7 @@ def upgraded_start(start: str | None, options: Options) -> str | None:
 
 
 def upgraded_weights(state: dict[str, Value]) -> dict[str, Value]:
+    """Give stored tensors the names that they have today."""
     return {RENAMED_WEIGHTS.get(name, name): value for name, value in state.items()}
 
 

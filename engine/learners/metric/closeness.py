@@ -7,6 +7,7 @@ from torch import Tensor
 
 from engine.learners.metric.base import Comparison, MetricLearner
 from engine.tasks.episode import Episodes, Examples, in_chunks
+from engine.tasks.spaces import ABSENT
 
 
 class ClosenessLearner(MetricLearner):
@@ -24,7 +25,8 @@ class ClosenessLearner(MetricLearner):
 
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:
         closeness = self.closeness(support)
-        return lambda queries: self.logit_scale * closeness(queries)
+        # However far a class is, it must stay above those that the episode does not offer.
+        return lambda queries: (self.logit_scale * closeness(queries)).clamp_min(ABSENT / 2)
 
     def tune(self, validation: Episodes) -> None:
         """Set the logit scale to the value on a grid that gives the lowest validation loss."""

@@ -88,6 +88,10 @@ class RelationNetwork(ClosenessLearner):
 
         return scores
 
+    def tune(self, validation: Episodes) -> None:
+        if not self.options.residual:  # else cross-entropy has trained the scale, with the module
+            super().tune(validation)
+
     def loss(self, episodes: Episodes, draws: Tensor) -> Tensor:
         if self.options.residual:
             return super().loss(episodes, draws)

@@ -24,8 +24,8 @@ class Pulls(World):
         self.alive = odds.new_ones(len(odds), rollouts, dtype=torch.bool)
 
     def step(self, actions: Tensor) -> Tensor:
-        luck = torch.rand(self.alive.shape, generator=self.generator).to(actions)
-        return (luck < (actions * self.odds).sum(-1)).to(actions)
+        draws = torch.rand(self.alive.shape, generator=self.generator).to(actions)
+        return (draws < (actions * self.odds).sum(-1)).to(actions)
 
 
 @dataclass(frozen=True, kw_only=True)

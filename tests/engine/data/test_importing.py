@@ -190,3 +190,13 @@ def test_the_real_splits_are_complete_and_disjoint(name):
         assert not set(one.names) & set(other.names)
         firsts = [{image.tobytes() for image in split.images[:, 0]} for split in (one, other)]
         assert not firsts[0] & firsts[1]
+
+
+def test_a_zip_whose_error_has_no_message_is_called_damaged(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "cut.zip", "w") as archive:
+        archive.writestr("a.png", b"x" * 50)
+    content = bytearray(path.read_bytes())
+    content[28:30] = (5000).to_bytes(2, "little")  # its data would begin past the file's end
+    path.write_bytes(content)
+    with pytest.raises(FewsightError, match="damaged, cut short or locked"):
+        import_data("omniglot", path)

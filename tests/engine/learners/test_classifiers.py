@@ -192,3 +192,10 @@ def test_the_neural_process_pays_for_what_the_queries_tell_its_latent():
         learner.decoder.weight.zero_()  # z no longer changes the fit, which leaves the divergence
     excess = learner.loss(EPISODES, torch.zeros(4, 1, 8)) - learner.validation_loss(EPISODES)
     assert (excess > 1e-6).all()
+
+
+def test_a_class_however_far_stays_likelier_than_one_that_is_not_offered():
+    learner = build("relation", logit_scale=1000)
+    learner.relation.get_parameter("2.bias").data.fill_(-20)
+    wider = SUPPORT._replace(y=torch.cat([SUPPORT.y, 0 * SUPPORT.y[..., :1]], -1))
+    assert (chances(learner, wider, QUERY.x)[..., -1] == 0).all()
