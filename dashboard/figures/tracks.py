@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from engine.models.card import Card
+from engine.recipes import SHIPPED_RECIPES
 from engine.recipes.schema import Track
 
 
@@ -26,9 +27,11 @@ HELP = " ".join(f"**{words.title}:** {words.gist}" for words in TRACKS.values())
 
 
 def tracks_of(cards: Iterable[Card]) -> list[Track]:
-    """List the tracks that these models are on, the from-scratch one first."""
+    """List the tracks that these models are on. Pages open on the first, which has shipped ones."""
+    cards = list(cards)
     found = {card.recipe.track for card in cards}
-    return [track for track in TRACKS if track in found]
+    shipped = {card.recipe.track for card in cards if card.name in SHIPPED_RECIPES}
+    return sorted((track for track in TRACKS if track in found), key=lambda t: t not in shipped)
 
 
 def sentence(track: Track | None) -> str:

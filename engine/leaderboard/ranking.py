@@ -13,6 +13,8 @@ from engine.evaluation.statistics import Score, margin
 from engine.leaderboard.results import Row, current_result, unpack
 from engine.learners import learner_named
 from engine.models.card import Card
+from engine.recipes import SHIPPED_RECIPES
+from engine.recipes.versions import PRETRAINED
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,13 @@ class Entry:
         """Whether the model is an oracle, which is shown for reference and gets no place."""
         return learner_named(self.card.recipe.learner).about.oracle
 
+    @property
+    def ranked(self) -> bool:
+        """Whether it competes. A shipped variant has another budget or rule, and does not."""
+        name = self.card.name
+        control = "@" in name.removesuffix(PRETRAINED) and name in SHIPPED_RECIPES
+        return not (self.reference or control)
+
     def extremes(self) -> dict[str, int]:
         """Return the indices of the model's best, median and worst episodes."""
         metric = self.row.metric
@@ -77,7 +86,7 @@ class Standing:
 
     entry: Entry
     score: Score
-    place: int | None  # None for a reference; all that tie with the leader have 1
+    place: int | None  # None for a reference or a control; all that tie with the leader have 1
     gap: Difference | None = None  # its score minus the leader's, where they can be paired
 
 
@@ -103,14 +112,14 @@ def standings(board: Iterable[Entry], metric: str, steps: int | None = None) -> 
     leading, unbroken = [], True
     for entry, gap in zip(ordered, gaps, strict=True):
         ties = _ties(entry, gap, leader, metric)
-        unbroken = unbroken and (ties or gap is None or entry.reference)
-        leading.append(entry is leader or (unbroken and ties and not entry.reference))
+        unbroken = unbroken and (ties or gap is None or not entry.ranked)
+        leading.append(entry is leader or (unbroken and ties and entry.ranked))
     places = count(sum(leading) + 1)
     return [
         Standing(
             entry,
             entry.score(metric, steps),
-            None if entry.reference else 1 if leads else next(places),
+            None if not entry.ranked else 1 if leads else next(places),
             gap,
         )
         for entry, gap, leads in zip(ordered, gaps, leading, strict=True)
@@ -130,7 +139,7 @@ def _ordered(
         mean = entry.score(metric, steps).mean
         return math.inf if mean is None else _sign(metric) * mean
 
-    rivals = [entry for entry in board if not entry.reference]
+    rivals = [entry for entry in board if entry.ranked]
     anchor = min(rivals, key=lambda entry: (-entry.row.tasks, own(entry)), default=None)
     if anchor is None:
         return sorted(board, key=own), None
@@ -138,8 +147,8 @@ def _ordered(
     for entry in board:
         gap = entry.row.tasks < anchor.row.tasks and difference(entry, anchor, metric, steps)
         badness = own(anchor) + _sign(metric) * gap.mean if gap else own(entry)
-        ahead = bool(gap and -_sign(metric) * gap.mean > gap.margin and not entry.reference)
-        if gap and not (ahead or entry.reference):
+        ahead = bool(gap and -_sign(metric) * gap.mean > gap.margin and entry.ranked)
+        if gap and not (ahead or not entry.ranked):
             badness = max(badness, math.nextafter(own(anchor), math.inf))
         placed.append((badness, ahead, entry))
     placed.sort(key=itemgetter(0))

@@ -27,7 +27,7 @@ class ConvSettings(Settings):
     """Describes a Conv4's blocks, normalisation, readout and head."""
 
     kind: Literal["conv"] = "conv"
-    channels: tuple[Filters, Filters, Filters, Filters] = Field(
+    channels: Filters | tuple[Filters, Filters, Filters, Filters] = Field(
         (32, 64, 96, 128), description="Filters in each block"
     )
     patch: int = Field(1, ge=1, le=4, description="Squares of this side are read as one pixel")
@@ -46,10 +46,11 @@ class ConvSettings(Settings):
 
 
 def block_weights(
-    inputs: int, filters: Sequence[int], generator: torch.Generator
+    inputs: int, filters: int | Sequence[int], generator: torch.Generator
 ) -> nn.ParameterDict:
     """Return random kernels [outputs, 3, 3, inputs] and zero biases for the four blocks."""
     weights = nn.ParameterDict()
+    filters = (filters,) * len(BLOCKS) if isinstance(filters, int) else filters
     for block, channels in zip(BLOCKS, filters, strict=True):
         kernels = torch.randn(channels, 3, 3, inputs, generator=generator)
         weights[f"{block}_weight"] = kernels * math.sqrt(1 / (9 * inputs))
@@ -81,7 +82,9 @@ class Conv4(Network):
             window = max(side // settings.cells, 1) if block == BLOCKS[-1] else min(side, 2)
             self.windows.append(1 if index < settings.strided else window)
             side = math.ceil(side / 2) if index < settings.strided else side // window
-        self.width = settings.channels[-1] * (1 if settings.readout == "mean" else side**2)
+        self.width = len(self.initial["block3_bias"]) * (
+            1 if settings.readout == "mean" else side**2
+        )
         if settings.ways:
             columns = torch.randn(self.width, settings.ways, generator=generator)
             self.initial["head_weight"] = columns / math.sqrt(self.width) / settings.output_gain

@@ -14,7 +14,7 @@ EPSILON = 1e-5
 
 def by_image(maps: Tensor, tasks: int) -> Tensor:
     """Give each image's map a mean of 0 and a variance of 1: layer normalisation."""
-    return _Standardise.apply(maps.contiguous(memory_format=torch.channels_last), tasks)
+    return _Standardise.apply(_laid_out(maps), tasks)
 
 
 class Moments(NamedTuple):
@@ -39,6 +39,13 @@ class Moments(NamedTuple):
         return (maps - self.mean) * self.scale
 
 
+def _laid_out(maps: Tensor) -> Tensor:
+    """Lay maps out as the normalisation's kernels need. Only the CPU's take channels last."""
+    return maps.contiguous(
+        memory_format=torch.channels_last if maps.is_cpu else torch.contiguous_format
+    )
+
+
 def _sizes(maps: Tensor, tasks: int) -> tuple[int, int, int, int]:
     examples, channels, height, width = maps.shape
     return examples, channels, height * width, tasks
@@ -49,7 +56,7 @@ def _jacobian_times(vector: Tensor, maps: Tensor, means: Tensor, scales: Tensor)
 
     The Jacobian is symmetric, so this is both the Jacobian-vector and the vector-Jacobian product.
     """
-    vector = vector.contiguous(memory_format=torch.channels_last)
+    vector = _laid_out(vector)
     sizes, wanted = _sizes(maps, means.shape[1]), [True, False, False]
     backward = torch.ops.aten.native_group_norm_backward
     return backward(vector, maps, means, scales, None, *sizes, wanted)[0]
@@ -105,4 +112,4 @@ class _StandardiseGrad(Function):
             return -scales[:, None, :, None].to(mean.dtype) * mean
 
         bend = (factor(v, y) * jg).addcmul_(factor(g, y), jv).addcmul_(factor(v, jg), y)
-        return pushed, bend.view_as(maps.movedim(1, -1)).movedim(-1, 1), None, None, None
+        return pushed, bend.reshape_as(maps.movedim(1, -1)).movedim(-1, 1), None, None, None

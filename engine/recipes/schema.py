@@ -116,6 +116,11 @@ class Recipe(Settings):
         return sum(stage.iterations for stage in self.stages if isinstance(stage, Train))
 
     @property
+    def network_kind(self) -> str | None:
+        """The kind of its learner's network, if that has one."""
+        return (self.options.get("network") or {}).get("kind")
+
+    @property
     def track(self) -> Track | None:
         """The track of an image model, or None for any other model.
 
@@ -125,7 +130,7 @@ class Recipe(Settings):
         if self.table or self.tasks().kind != "image":
             return None
         # Only pretraining stores normalisation statistics, and it is how "finetune" is trained.
-        stored = (self.options.get("network") or {}).get("kind") == "conv4"
+        stored = self.network_kind == "conv4"
         warm = self.start_from and (stored or learner_named(self.learner).trained)
         return "pretrained" if warm or (stored and self.learner == "finetune") else "scratch"
 

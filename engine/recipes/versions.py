@@ -37,9 +37,14 @@ MOVED_TO_PRETRAINED = {f"omniglot/{name}" for name in ("finetune", "nearest", "p
 
 def upgraded(learner: str, options: Options) -> Options:
     """Spell options of either format as they are spelled today."""
-    if options.keys() & {"guarded", "sharpness"}:  # every learner in IMPLIED had one of these
+    # Every learner in IMPLIED had one of the old names. Beside a new one, it is only an alias.
+    if options.keys() & {"guarded", "sharpness"} and not options.keys() & {
+        "line_search",
+        "logit_scale",
+    }:
         options = IMPLIED.get(learner, {}) | options
-    options = {RENAMED_OPTIONS.get(name, name): value for name, value in options.items()}
+    renamed = {new: options[old] for old, new in RENAMED_OPTIONS.items() if old in options}
+    options = {k: value for k, value in options.items() if k not in RENAMED_OPTIONS} | renamed
     if "guarded" in options:
         options |= {"line_search": options.pop("guarded"), "safety_net": False}
     return options

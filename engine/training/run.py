@@ -112,7 +112,14 @@ def _stored(key: str, first: Path) -> Iterator[tuple[Path, Card, store.State]]:
 def _warm_started(recipe: Recipe) -> MetaLearner:
     learner = recipe.build()
     if start := recipe.start_from:
-        learner.warm_start(by_leader(lambda: store.read(store.locate(start))[1]))
+        card, state = by_leader(lambda: store.read(store.locate(start)))
+        # The two kinds of Conv4 have kernels of the same shapes, but use them differently.
+        if {recipe.network_kind, card.recipe.network_kind} == {"conv", "conv4"}:
+            raise FewsightError(
+                f"{start} has another kind of Conv4 than this recipe. Start from a model on the "
+                "same track, or copy options.network from its card."
+            )
+        learner.warm_start(state)
     return learner
 
 

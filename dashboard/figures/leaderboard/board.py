@@ -25,6 +25,7 @@ class ResultsIndex:
     entries: dict[str, list[Entry]]  # by benchmark
     track: Track | None
     tracks: list[Track]  # that the family has models on
+    starts: Mapping[str, Card]  # every model by name, as a warm start may be on either track
 
     @classmethod
     def of(cls, family: Family, cards: Mapping[str, Card], track: Track | None = None) -> Self:
@@ -34,7 +35,7 @@ class ResultsIndex:
         tracks = tracks_of(own)
         track = track or next(iter(tracks), None)
         own = [card for card in own if card.recipe.track == track]
-        return cls(family, own, entries(own), track, tracks)
+        return cls(family, own, entries(own), track, tracks, cards)
 
     @property
     def benchmarks(self) -> list[Benchmark]:

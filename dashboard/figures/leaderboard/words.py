@@ -87,8 +87,13 @@ def method(board: Board) -> str:
         "are 95% ones over episodes; they leave out the luck of training, as each model was "
         "trained once. A model ties with the leader if the 95% interval of their paired difference "
         "holds zero, it diverges no more often, and all that stand above it tie too. "
-        f"{shortfall(board)}{_misled(board)}"
+        f"{shortfall(board)}{_misled(board)}{_controls(board)}"
     ).strip()
+
+
+def _controls(board: Board) -> str:
+    shown = any(not (s.entry.ranked or s.entry.reference) for s in board.standings)
+    return " Shipped variants have another budget or rule, so they are not ranked." * shown
 
 
 def _misled(board: Board) -> str:
@@ -123,7 +128,7 @@ def provenance(standing: Standing) -> str:
 
 def training(board: Board, card: Card) -> str:
     """Give its own time, and that of the models whose weights it started from."""
-    cards, before = {other.name: other for other in board.results.cards}, 0.0
+    cards, before = dict(board.results.starts), 0.0
     start = cards.pop(card.recipe.start_from or "", None)
     while start:
         before += start.cost

@@ -192,3 +192,32 @@ def test_a_study_shows_its_question_its_chart_and_its_answer(name):
     assert app.header[0].value == STUDIES[name].question
     assert app.get("bidi_component")
     assert any(character.isdigit() for character in app.markdown[0].value)
+
+
+def test_a_shipped_variant_is_shown_but_has_no_rank():
+    places = {s.entry.card.name: s.place for s in board("navigation").standings}
+    assert places["navigation/maml@settling"] is None and places["navigation/maml"]
+    pretrained = ResultsIndex.of(FAMILIES["omniglot"], store.cards(), "pretrained")
+    places = {
+        s.entry.card.name: s.place for s in pretrained.board(pretrained.benchmarks[0]).standings
+    }
+    assert places["omniglot/maml@pretrained"]
+
+
+def test_a_users_model_on_another_track_does_not_take_over_the_board():
+    cards = {
+        name: card for name, card in store.cards().items() if card.recipe.track == "pretrained"
+    }
+    recipe = recipe_for("omniglot/maml").changed(variant="mine")
+    cards[recipe.name] = cards["omniglot/maml@pretrained"].changed(recipe=recipe)
+    assert ResultsIndex.of(FAMILIES["omniglot"], cards).tracks == ["pretrained", "scratch"]
+
+
+def test_a_rows_training_time_includes_a_start_on_the_other_track():
+    cards = store.cards()
+    index = ResultsIndex.of(FAMILIES["omniglot"], cards, "pretrained")
+    warm = cards["omniglot/protonet"].changed(
+        recipe=recipe_for("omniglot/protonet").changed(start_from="omniglot/maml")
+    )
+    said = words.training(index.board(index.benchmarks[0]), warm)
+    assert said.endswith(f"after {words.duration(cards['omniglot/maml'].cost)}")

@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
+from engine import FewsightError
 from engine.data import invented_alphabets
 from engine.learners import learners_for
 from engine.learners.memory.metanet import example_grads
@@ -13,6 +14,7 @@ from engine.recipes.schema import Recipe
 from engine.tasks.episode import EpisodeSpec, Examples
 from engine.tasks.family import stream
 from engine.tasks.images import OMNIGLOT
+from engine.training.run import _warm_started
 
 RECIPES = {recipe.name: recipe for recipe in tracks.FROM_SCRATCH}
 TRAINED = [name for name, r in RECIPES.items() if r.family == "omniglot" and r.iterations]
@@ -142,3 +144,23 @@ def test_both_kinds_of_metanets_fast_weights_change_its_answers(writer):
     for parameter in learner.get_submodule(writer).parameters():
         parameter.zero_()
     assert (learner.answer(EPISODES.support).outputs(EPISODES.query.x) - whole).abs().max() > 1e-3
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("omniglot/relation", "sharpness", "logit_scale"),
+        ("omniglot/meta-lstm", "guarded", "line_search"),
+    ],
+)
+def test_an_old_name_on_todays_recipe_changes_that_option_and_no_method(name, old, new):
+    options = RECIPES[name].options
+    value = 20 if old == "sharpness" else False
+    changed = RECIPES[name].changed(options={old: value} | options)
+    assert changed.options[new] == value and changed.build().departures == []
+
+
+def test_one_kind_of_conv4_does_not_start_from_the_other():
+    recipe = RECIPES["omniglot/protonet"].changed(start_from="omniglot/protonet@pretrained")
+    with pytest.raises(FewsightError, match="another kind of Conv4"):
+        _warm_started(recipe)
