@@ -22,7 +22,7 @@ def side_by_side(x: Tensor, dtype: torch.dtype) -> Tensor:
     """
     # With one channel the strides would be ambiguous, and the slower layout would be chosen.
     pixels = x.permute(1, 0, 4, 2, 3).flatten(1, 2)
-    return pixels.to(dtype, memory_format=torch.channels_last).div_(255)
+    return pixels.to(dtype, copy=True, memory_format=torch.channels_last).div_(255)
 
 
 def by_task(maps: Tensor, tasks: int) -> Tensor:

@@ -8,7 +8,6 @@ not: `python -m benchmarks.budgets` measures how many fit.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from engine.networks.conv import ConvSettings
 from engine.networks.mlp import MLPSettings
 from engine.recipes.schema import Recipe, Train, Tune
 from engine.tasks.episode import EpisodeSpec
@@ -92,7 +91,7 @@ def _omniglot() -> Iterator[Recipe]:
     confidence = Tune(tasks=40, shape=EpisodeSpec(ways=(10, 10), shots=(1, 3), queries=(3, 3)))
     few_shots = EpisodeSpec(ways=(24, 24), shots=(1, 3), queries=(2, 2), favour_few=True)
     snail = {"keys": 128, "values": 16, "filters": 8, "length": 32}
-    taml = GRADIENT | {"network": ConvSettings(ways=5), "steps": 1}
+    taml = GRADIENT | {"steps": 1}
     perceptron = MLPSettings(hidden=(256, 128, 64, 64), input_gain=1 / 255)
     dense = OUTER.changed(dense_muon=True, learning_rate=2e-3)
     no_conv = "It has the MAML paper's 256-128-64-64 perceptron, here with no normalisation."

@@ -13,6 +13,7 @@ from engine.learners.base import Predictor
 from engine.learners.gradient.maml import MAML
 from engine.learners.gradient.options import GradientOptions
 from engine.learners.gradient.predictor import GradientPredictor
+from engine.networks.conv import ConvSettings
 from engine.settings import unset
 from engine.tasks.classes import MOST_WAYS
 from engine.tasks.episode import Episodes, Examples
@@ -55,19 +56,20 @@ class TAML(MAML):
     )
 
     def __init__(self, family: Family, options: TAMLOptions, generator: torch.Generator) -> None:
+        if isinstance(options.network, ConvSettings) and options.ways:
+            options = options.changed(network=options.network.changed(ways=options.ways))
         super().__init__(family, options, generator)
         if family.kind == "curve" and (options.ways or options.form == "entropy"):
             raise FewsightError("TAML's ways and its entropy form are for classes, not curves.")
         self.columns = None
-        if options.ways:
+        if options.ways and not self.network.ways:
             columns = torch.randn(self.network.width, options.ways, generator=generator)
             self.columns = nn.Parameter(0.01 * columns)
 
     @classmethod
     def defaults(cls, family: Family) -> dict[str, Any]:
-        if family.kind == "curve":
-            return {}
-        return {"form": "entropy", "network": super().defaults(family)["network"].changed(ways=5)}
+        own = {} if family.kind == "curve" else {"form": "entropy", "ways": 5}
+        return super().defaults(family) | own
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
         start = self.network.start(support)

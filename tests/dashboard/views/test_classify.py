@@ -226,12 +226,12 @@ def test_an_episode_shows_how_far_each_layer_moved_and_the_accuracy_with_the_bod
 def test_a_shared_server_refuses_a_huge_episode_before_any_work(home, monkeypatch):
     app = visit(view="Episodes")
     monkeypatch.setattr("dashboard.access.open_to_others", lambda: True)
-    assert painted(app.run())
+    assert painted(app.segmented_control("classify-track-omniglot").set_value("pretrained").run())
     monkeypatch.delattr("dashboard.workers.run")
     for name, most in (("ways", 20), ("shots", 5), ("steps", 20)):
         app.slider(f"classify-episodes-{name}").set_value(most)
     learners = app.multiselect[0]
-    learners.set_value(models.names("omniglot", "scratch")).run()
+    learners.set_value(models.names("omniglot", "pretrained")[:16]).run()
     assert "too much work for a shared server" in app.warning[0].value
     assert not app.exception and not app.get("bidi_component")
 
@@ -248,12 +248,12 @@ def test_an_episode_of_a_real_data_set_comes_from_its_test_classes(name):
         label.split("/")[0].replace("_", " ") for label in data.open_split(name, "test").names
     }
     assert {each["name"].split(",")[0] for each in picture["classes"]} <= held_out
-    assert picture["source"].startswith("Test classes")
+    assert " Test classes of " in picture["source"]
 
 
 def test_only_a_viewer_on_this_machine_is_offered_the_download_and_the_import(home, monkeypatch):
     def cut(progress):
-        progress("Downloading", 0.5)
+        progress(1, 2, "Downloading")
         raise FewsightError("the connection was cut")
 
     monkeypatch.setattr(getting_data, "download_omniglot", cut)

@@ -183,12 +183,14 @@ def test_images_wait_for_a_network_of_their_kind_and_are_then_labelled(monkeypat
         Image.fromarray(pixels[..., 0]).save(content := io.BytesIO(), "PNG")
         return Photo("drawing.png", label, content.getvalue())
 
-    monkeypatch.setattr(models, "cards", lambda: {"omniglot/protonet": None})
+    name = "omniglot/protonet@pretrained"
+    card = models.cards()[name]
+    monkeypatch.setattr(models, "cards", lambda: {name: card})
     first, second = invented_alphabets(alphabets=1, characters=2, examples=3).images
     photos = [*map(photo, ["a", "a", None], first), *map(photo, "bbb", second)]
     session = images._Session(ImageSet.of(photos))
     app = page("your_data.images", **{"your-images": session})
-    assert "No network for photos" in app.info[0].value and app.main.button[0].disabled
+    assert "No pretrained network for photos" in app.info[0].value and app.main.button[0].disabled
     app.segmented_control(key="own-images-family").set_value("omniglot").run()
     app.main.button[0].click().run()
     session.work.thread.join()

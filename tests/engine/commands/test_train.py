@@ -136,7 +136,7 @@ def test_out_refuses_before_training_rather_than_replace_a_file(home, monkeypatc
 
 def test_a_terminal_gets_a_bar_with_time_left_and_a_pipe_gets_plain_lines():
     terminal = fewsight("train", "sinusoid/maml", TTY_COMPATIBLE="1", TERM="xterm", COLUMNS="120")
-    assert re.search(r"━.*10/10.*\d:\d\d:\d\d", terminal.stderr)
+    assert re.search(r"━.*100%.*\d:\d\d:\d\d", terminal.stderr)
     piped = fewsight("train", "sinusoid/maml", "--force")
     assert "\x1b" not in piped.output and re.search(r"6/10 .* validation", piped.stderr)
 

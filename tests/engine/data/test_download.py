@@ -40,8 +40,8 @@ def publisher(omniglot_folder, monkeypatch):
 def test_a_download_reports_progress_and_ends_imported(publisher):
     reports = []
     download.download_omniglot(lambda *report: reports.append(report))
-    assert ("Downloading images_evaluation.zip", 1) in reports
-    assert reports[-1] == ("Decoding the images", 1)
+    finished = [activity for done, total, activity in reports if done == total]
+    assert "Downloading images_evaluation.zip" in finished and finished[-1] == "Decoding the images"
     assert open_split("omniglot", "test").names == ("Gurmukhi/character42",)
 
 

@@ -43,7 +43,7 @@ def test_the_posterior_matches_prior_draws_weighted_by_their_likelihood(family, 
 
 @pytest.mark.parametrize("y", [[2.0, -1.0, -2.5], [4.0, -4.0, 4.0]])
 def test_with_several_noise_levels_the_posterior_weighs_those_too(y):
-    family, x = replace(WAVES, noise=0.3, louder=((1.0, 0.2), (3.0, 0.1))), [-1.0, 0.4, 1.2]
+    family, x = replace(WAVES, noise=0.3, other_noise=((1.0, 0.2), (3.0, 0.1))), [-1.0, 0.4, 1.2]
     tasks = family.draw(400_000, stream("brute"))
     noise = family.draw_noise(len(tasks), stream("noise"))
     misses = family.curve(tasks, torch.tensor([x]).expand(len(tasks), -1)) - torch.tensor(y)

@@ -28,7 +28,7 @@ def prepared(name, **options):
 def test_mamls_meta_gradient_matches_finite_differences(line_search, step_size):
     step, batch = prepared("maml", steps=3, line_search=line_search, step_size=step_size)
     weights = step.start().weights
-    slope = step.gradient(weights, batch).slope
+    slope = step.gradient(weights, batch).grad
     for direction in torch.randn(3, len(weights), generator=stream(0)).double():
         above, below = (step.gradient(weights + h * direction, batch).loss for h in (1e-7, -1e-7))
         assert float(slope @ direction) == pytest.approx(float(above - below) / 2e-7, rel=1e-4)
@@ -38,7 +38,7 @@ def test_mamls_meta_gradient_matches_finite_differences(line_search, step_size):
 def test_meta_gradients_match_higher(name):
     network = {"hidden": (8,), "activation": "relu", "context": 0}
     step, batch = prepared(name, network=network, steps=3, learn_step_sizes=False)
-    ours = step.unpack(step.gradient(step.start().weights, batch).slope)
+    ours = step.unpack(step.gradient(step.start().weights, batch).grad)
 
     model = nn.Sequential(nn.Linear(1, 8), nn.ReLU(), nn.Linear(8, 1)).double()
     layers = {"layer0": model[0], "head": model[2]}
@@ -127,7 +127,7 @@ def test_training_finds_its_way_back_from_steps_that_overflow():
     for _ in range(80):
         state = step(state, batch)
     assert 0 < state.skipped < 80
-    assert step.gradient(state.weights, batch).slope.isfinite().all()
+    assert step.gradient(state.weights, batch).grad.isfinite().all()
 
 
 def test_adams_rule_agrees_with_pytorchs():

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from torch.distributions import Normal
+from torch.distributions import Bernoulli, Normal
 from torch.nn.functional import normalize
 
 from engine import FewsightError
@@ -137,8 +137,10 @@ def test_the_memory_module_is_charged_only_within_its_margin():
 
 def test_the_statisticians_loss_is_the_sampled_log_ratio_of_its_beliefs_to_its_model():
     learner, count = raw("statistician", contexts=2, latents=2, hidden=4), 3000
-    examples = placed([(1, 0), (1, 1)], [0, 0])
-    examples = tree_map(lambda tensor: tensor.expand(count, *tensor.shape[1:]), examples)
+    images = placed([(1, 0), (1, 1)], [0, 0])
+    images = images._replace(x=images.x / 28)  # so that its embeddings have unit length
+    images = tree_map(lambda tensor: tensor.expand(count, *tensor.shape[1:]), images)
+    examples = learner.embedded(images)
     draws = normals(count, 2, 4)
     belief = learner.contexts(examples)
     c = belief.loc[:, :1] + belief.scale[:, :1] * draws[:, :1, :2]
@@ -148,9 +150,9 @@ def test_the_statisticians_loss_is_the_sampled_log_ratio_of_its_beliefs_to_its_m
     ratios = [
         belief.log_prob(both)[:, :1] - Normal(0, 1).log_prob(c),
         posterior.log_prob(z) - learner.latent_decoder(both).log_prob(z),
-        -learner.decoder(z, both).log_prob(examples.x),
+        -Bernoulli(None, learner.decoder(torch.cat([z, both], -1)), False).log_prob(images.x / 255),
     ]
-    gaps = sum(ratio.sum((1, 2)) for ratio in ratios) - learner.bound(examples, draws)
+    gaps = sum(ratio.sum((1, 2)) for ratio in ratios) - learner.bound(images, draws)
     assert gaps.mean().abs() < 4 * gaps.std() / count**0.5 < 0.5
 
 

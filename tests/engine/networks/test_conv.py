@@ -97,6 +97,12 @@ def test_an_answer_depends_on_no_other_query_and_on_no_padding(layout):
     torch.testing.assert_close(alone, together[1:])
 
 
+def test_images_that_are_already_floats_are_left_as_they_were():
+    x = torch.full((1, 2, 84, 84, 3), 255.0)
+    Conv4(ConvSettings(channels=2, patch=2), (84, 84, 3), stream(0)).embed(x)
+    assert (x == 255).all()
+
+
 def test_the_papers_networks_have_its_numbers_of_features():
     assert Conv4(papers.STRIDED, (28, 28, 1), stream(0)).width == 64
     assert Conv4(papers.POOLED, (84, 84, 3), stream(0)).width == 800

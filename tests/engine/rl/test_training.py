@@ -12,6 +12,7 @@ from engine.leaderboard.measuring import measure
 from engine.leaderboard.ranking import entries, standings
 from engine.learners import learners_for
 from engine.models import store
+from engine.progress import silent
 from engine.recipes import recipe_for
 from engine.recipes.schema import Train, Tune
 from engine.tasks import FAMILIES
@@ -55,7 +56,7 @@ def test_a_run_that_is_stopped_and_resumed_gives_the_same_weights(name, monkeypa
 
 def test_a_short_job_teaches_rl2_to_beat_chance_and_records_its_course(tmp_path):
     recipe = quick_recipe("bandit", "rl2").with_training(iterations=25, tasks=64)
-    train_monitored(tmp_path, lambda done, total: None, recipe.model_dump(mode="json"), "")
+    train_monitored(tmp_path, silent, recipe.model_dump(mode="json"), "")
     history = History.of(tmp_path)
     assert history.validation.value > 6  # pulling at random wins 5
     assert history.scores[-1][1] > 5.8

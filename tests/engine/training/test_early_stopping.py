@@ -14,6 +14,6 @@ def test_training_stops_once_validation_stalls_and_keeps_the_best_weights(monkey
         if progress.validation_loss:
             seen[progress.done] = learner.network.initial["head_bias"].item()
 
-    Trainer(recipe, learner, torch.device("cpu"), None, report).run()
+    Trainer(recipe, learner, torch.device("cpu"), monitor=report).run()
     assert list(seen) == [2, 4, 6, 8, 10]
     assert learner.network.initial["head_bias"].item() == seen[6] != seen[10]

@@ -114,7 +114,7 @@ def test_only_a_small_step_is_kept_to_one_thread(request, hidden, threads):
     stage = Train(iterations=1, tasks=5, validations=0, validation_tasks=1)
     learner, seen = tiny(options=options).build(), []
     recipe, cpu = tiny(stages=[stage]), torch.device("cpu")
-    loop.Trainer(recipe, learner, cpu, None, lambda _: seen.append(torch.get_num_threads())).run()
+    loop.Trainer(recipe, learner, cpu, monitor=lambda _: seen.append(torch.get_num_threads())).run()
     assert (seen, torch.get_num_threads()) == ([threads], 2)
 
 
