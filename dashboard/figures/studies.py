@@ -76,7 +76,9 @@ def _panels(study: Study, findings: Findings) -> Figure:
         lines = findings.lines(panel.name)
         for name, line in lines.items():
             drawn = line_traces(_look(name), line, legend=name not in seen)
-            traces += [trace | in_panel(index) for trace in drawn]
+            for trace in drawn:
+                meta = trace.get("meta", {}) | {"panel": panel.title}
+                traces.append(trace | in_panel(index) | {"meta": meta})
             seen.add(name)
         x = count_axis(panel.x, (x for line in lines.values() for x in line), log=panel.log_x)
         y = score_axis(panel.y, (e for line in lines.values() for e in line.values()))

@@ -16,7 +16,7 @@ class Words(NamedTuple):
 TRACKS: dict[Track, Words] = {
     "scratch": Words(
         "From scratch",
-        "Each learner trained its own network from random weights, by its own objective.",
+        "Each learner trained its own network, from random weights.",
     ),
     "pretrained": Words(
         "Pretrained",
@@ -35,4 +35,5 @@ def tracks_of(cards: Iterable[Card]) -> list[Track]:
 
 
 def sentence(track: Track | None) -> str:
-    return f"{TRACKS[track].title} track. {TRACKS[track].gist}" if track else ""
+    """Name a track and say what it means, or say nothing for a model that is on none."""
+    return f"{TRACKS[track].title.replace(' ', '-')} track. {TRACKS[track].gist}" if track else ""

@@ -22,6 +22,7 @@ MAML_NOTE = (
 )
 SETTLING_NOTE = " Each update also scales the noise of its actions by a factor of its own."
 TILT_NOTE = " Training also charges for a leaning torso; updates and scores use the task's reward."
+SHORTER_NOTE = " With as many time steps as MAML, it did worse on validation tasks."
 RECURRENT_NOTE = (
     "An LSTM, trained by PPO, not TRPO, on trials of four episodes. It sees each reward as it "
     "comes, so it adapts within its first episode, where the gradient learners wait for 40."
@@ -55,15 +56,17 @@ def _adapting(
     tune: Tune,
     inner: Options = NONE,
     own: Options = NONE,
+    shorter: Train | None = None,
 ) -> Iterator[Recipe]:
     """Yield MAML, which trains by `meta`, and its rivals, which train by `plain`.
 
+    Fine-tuning trains by `shorter` instead, where that did better on validation tasks.
     All have the `shared` options, those that adapt the `inner` ones, and MAML its `own`.
     """
     meta, stepped = meta.changed(log_learning_rate=0.02), {**shared, "rate": 0.3, **inner}
     stages: dict[str, tuple[tuple[Train | Tune, ...], Options]] = {
         "maml": ((meta, tune), {**stepped, **own}),
-        "finetune": ((plain, tune), stepped),
+        "finetune": ((shorter or plain, tune), stepped),
         "scratch": ((tune,), {**stepped, "alike": family in SEARCHED_ALIKE}),
         "oracle": ((plain,), shared),
     }
@@ -72,6 +75,7 @@ def _adapting(
         note = "Its layers share a step size for each update." if options.get("alike") else note
         note += SETTLING_NOTE * bool(options.get("settling"))
         note += TILT_NOTE * bool(options.get("tilt_cost") and learner != "scratch")
+        note += SHORTER_NOTE * bool(shorter and learner == "finetune")
         recipe = Recipe(family=family, learner=learner, options=dict(options), stages=steps)
         budget = _budget(steps[0], recipe) if isinstance(steps[0], Train) else ""
         yield recipe.changed(note=f"{note} {budget}".strip())
@@ -106,15 +110,18 @@ def _navigation() -> Iterator[Recipe]:
     yield rl2.changed(note=f"{RECURRENT_NOTE} {_budget(train, rl2)}")
 
 
-def _cheetah(family: str, plain: Train, tilt_cost: float, tuned_on: int) -> Iterator[Recipe]:
+def _cheetah(
+    family: str, plain: Train, shorter: Train | None, tilt_cost: float, tuned_on: int
+) -> Iterator[Recipe]:
     shared = {"network": _network(48, 1, 0.3), "discount": 0.97, "epochs": 4}
     meta, tune = _train(500, 8, 10, 6, 1.5e-3), Tune(tasks=tuned_on, shape=EpisodeSpec.fixed(20, 2))
-    return _adapting(family, shared | {"tilt_cost": tilt_cost}, meta, plain, tune)
+    return _adapting(family, shared | {"tilt_cost": tilt_cost}, meta, plain, tune, shorter=shorter)
 
 
 def _cheetah_velocity() -> Iterator[Recipe]:
     """Speeds are hard to tell apart, so MAML trains on, with as many rollouts as a test gives."""
-    maml, *rivals = _cheetah("cheetah-velocity", _train(660, 40, 1, 4, 1.5e-3), 2, tuned_on=30)
+    plain, shorter = _train(660, 40, 1, 4, 1.5e-3), _train(800, 10, 1, 4, 1.5e-3)
+    maml, *rivals = _cheetah("cheetah-velocity", plain, shorter, 2, tuned_on=30)
     brief = maml.changed(variant="brief")
     more = _train(200, 8, 20, 6, 7e-4, log_learning_rate=0.01)
     yield brief
@@ -153,7 +160,13 @@ RECIPES = (
     *_navigation(),
     *_bandits("bandit", _train(600, 256, 1, 2, 5e-3)),
     *_bandits("bandit-long", _train(500, 64, 1, 2, 5e-3)),
-    *_cheetah("cheetah-direction", _train(500, 64, 1, 2, 1.5e-3), 6, tuned_on=12),
+    *_cheetah(
+        "cheetah-direction",
+        _train(500, 64, 1, 2, 1.5e-3),
+        None,
+        6,
+        tuned_on=12,
+    ),
     *_cheetah_velocity(),
     *_ant("ant-direction", 40, _train(900, 8, 10, 6, 1.5e-3), _train(250, 16, 1, 2, 1.5e-3)),
 )

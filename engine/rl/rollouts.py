@@ -34,6 +34,11 @@ def roll_out(world: World, horizon: int, act: Actor) -> Rollouts:
     with torch.inference_mode(), one_thread():
         for time in range(horizon):
             alive.append(world.alive)
+            if time and not world.alive.any():  # all have ended, and the rest is padding
+                actions.append(actions[-1])
+                rewards.append(rewards[0])
+                states.append(world.state)
+                continue
             actions.append(act(time, world.state, rewards[-1]))
             rewards.append(world.step(actions[-1]))
             states.append(world.state)

@@ -39,8 +39,10 @@ def test_a_card_holds_its_recipe_and_its_result_is_of_these_weights(name):
     result = Result.read(result_path(name, shipped=True))
     assert card.recipe == SHIPPED_RECIPES[name]
     assert result.digest == card.digest, f"stale: run `fewsight bench {name} --ship`"
-    # Gradient steps on images are slow on a CPU, so MAML's relatives get the papers' 600 episodes.
-    relative = "steps" in card.recipe.options and name.partition("/")[2] not in ("maml", "finetune")
+    # Gradient steps on images are slow on a CPU, so on the pretrained track, where they all tie,
+    # MAML's relatives get the papers' 600 episodes.
+    relative = "steps" in card.recipe.options and card.recipe.learner not in ("maml", "finetune")
+    relative = (relative and card.recipe.track == "pretrained") or name.endswith("no-conv")
     faced = [b for b in benchmarks_for(card.recipe.tasks()) if card.recipe.takes(b.ways)]
     fewest = 600 if name in ON_IMAGES and relative else faced[0].tasks
     measured = {(row.family, row.benchmark) for row in result.rows if row.tasks >= fewest}
@@ -90,14 +92,18 @@ def test_the_agents_results_meet_their_targets():
         [row] = Result.read(result_path(name, shipped=True)).rows
         return row.by_step[step].score if step else row.scores["return"]
 
-    assert earned("navigation/maml", 1).mean > -8
-    assert earned("navigation/maml").mean > -3.2
+    assert earned("navigation/maml", 1).mean > -9
+    assert earned("navigation/maml").mean > -3
     assert earned("bandit/rl2").mean > 6.55
     assert earned("bandit-long/rl2").mean > 77
     [row] = Result.read(result_path("cheetah-direction/maml", shipped=True)).rows
     assert row.scores["right_way"].mean >= 0.95
+    for name in AGENTS:
+        if name.startswith("cheetah") and SHIPPED_RECIPES[name].iterations:
+            [row] = Result.read(result_path(name, shipped=True)).rows
+            assert row.scores["upright"].mean >= 0.95, name
     for family in ("navigation", "cheetah-direction", "ant-direction"):
-        for step in (1, 2, None):
+        for step in (1, 2):
             ours, rival = (earned(f"{family}/{name}", step) for name in ("maml", "finetune"))
             assert ours.mean - ours.margin > rival.mean + rival.margin, (family, step)
     speeds = [

@@ -34,18 +34,23 @@ function saveImage(chart, filename, format) {
   Plotly.downloadImage({ data, layout }, { format, filename, width: 1200, height: 675, scale });
 }
 
-/** One row a point. A trace with several `meta.series` names holds that many equal parts. */
+/**
+ * One row a point. A trace with several `meta.series` names holds that many equal parts.
+ * A series that several panels repeat is written once, unless `meta.panel` tells them apart.
+ */
 function seriesRows({ data }) {
-  const parts = new Map();
+  const [parts, panelled] = [new Map(), data.some((trace) => trace.meta?.panel)];
   for (const trace of data.filter((trace) => trace.meta?.series)) {
     const [x, y] = [values(trace.x), values(trace.y)];
     const length = x.length / trace.meta.series.length;
     trace.meta.series.forEach((name, part) => {
       const rows = x.map((_, i) => [name, x[i], y[i]]).slice(part * length, (part + 1) * length);
-      parts.set(name, rows.filter((row) => !Number.isNaN(row[1])).sort((a, b) => a[1] - b[1]));
+      const points = rows.filter((row) => !Number.isNaN(row[1])).sort((a, b) => a[1] - b[1]);
+      const panel = panelled ? [trace.meta.panel ?? ""] : [];
+      parts.set(JSON.stringify([...panel, name]), points.map((row) => [...panel, ...row]));
     });
   }
-  return [["series", "x", "y"], ...[...parts.values()].flat()];
+  return [[...(panelled ? ["panel"] : []), "series", "x", "y"], ...[...parts.values()].flat()];
 }
 
 function cell(value) {

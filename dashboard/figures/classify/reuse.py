@@ -51,7 +51,7 @@ def movement(found: dict[Series, Reuse]) -> Figure:
     shown = [
         value for reuse in found.values() for value in reuse.moved.values() if value >= SMALLEST
     ]
-    lowest = math.floor(math.log10(min(shown, default=1)) - 0.3)
+    lowest = math.floor(math.log10(max(min(shown, default=1) / 2, SMALLEST)))
     ticks = [10.0**power for power in range(lowest, 1)]
     return {
         "data": bars,

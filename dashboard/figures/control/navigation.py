@@ -54,6 +54,10 @@ def _headline(practices: Practices, steps: int) -> str:
         earned = common.signed(adapting[leader].returns[-1])
         has = "has the best return," if others else "has a return of"
         return f"{opening}{leader.title} {has} {earned}, but never reaches the goal."
+    if others and all(f"{share:.0%}" == f"{most:.0%}" for _, share in others):
+        return (
+            f"{opening}{listing(list(arrived))} each reach the goal on {most:.0%} of their walks."
+        )
     shares = [f"{title} on {share:.0%}" for title, share in others]
     rest = f"; {listing(shares)}" if others else ""
     return f"{opening}{best} reaches the goal on {most:.0%} of its walks{rest}."

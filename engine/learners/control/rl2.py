@@ -52,7 +52,7 @@ class RL2(Agent):
         use_when="Every try counts, so exploring has to be learned too.",
         step=None,
         kinds=("control",),
-        colour="#3D5AD6",
+        colour="#C2378F",
     )
 
     def __init__(self, family: Bandit, options: RL2Options, generator: torch.Generator) -> None:

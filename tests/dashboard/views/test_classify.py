@@ -170,7 +170,7 @@ def test_sketches_can_be_invented_and_copied_without_a_pointer(home):
 def test_without_data_an_episode_is_synthetic_and_shows_the_engines_answers(home):
     app = visit(view="Episodes")
     picture = painted(app)
-    assert picture["source"].startswith("From scratch track.") and "Synthetic" in picture["source"]
+    assert picture["source"].startswith("From-scratch track.") and "Synthetic" in picture["source"]
     task = image_task(OMNIGLOT, data.invented_alphabets(), EpisodeSpec.fixed(1, 4, 5), seed=0)
     labels = engine.load("omniglot/maml").adapt(*task.support, steps=5).predict(task.query.x).labels
     maml = picture["learners"][0]
@@ -200,7 +200,7 @@ def test_a_view_opens_from_scratch_with_the_pretrained_track_a_click_away(view, 
     assert app.multiselect[0].value == [f"omniglot/{name}@pretrained" for name in names]
     assert "MAML" not in app.multiselect[0].options
     said = painted(app).get("source", "") + " ".join(each.value for each in app.main.caption)
-    assert "Pretrained track." in said and "From scratch" not in said
+    assert "Pretrained track." in said and "From-scratch" not in said
 
 
 def test_a_link_to_a_pretrained_model_opens_its_track(home):

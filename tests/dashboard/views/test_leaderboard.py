@@ -64,7 +64,7 @@ def test_a_board_of_images_ranks_one_track_and_names_it():
         rows = pd.read_csv(io.StringIO(tables.csv(found)))
         assert set(rows["track"]) == {index.track} and f"omniglot/{maml}" in set(rows["model"])
         assert found.title == f"Omniglot, 5-way 1-shot, {title}"
-        assert f"{title.capitalize()} track." in tables.markdown(found)
+        assert f"{title.capitalize().replace(' ', '-')} track." in tables.markdown(found)
 
 
 @pytest.mark.parametrize("name", [name for name in FAMILIES if name != "ant-velocity"])

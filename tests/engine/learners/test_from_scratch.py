@@ -4,8 +4,9 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
-from engine import FewsightError
-from engine.data import invented_alphabets
+from engine import FewsightError, load
+from engine.data import available, invented_alphabets
+from engine.evaluation.benchmarks import benchmarks
 from engine.learners import learners_for
 from engine.learners.memory.metanet import example_grads
 from engine.models import store
@@ -49,6 +50,21 @@ def test_a_shipped_model_had_its_tracks_processor_time(name):
     card = cards[cards[name].recipe.start_from or name]
     budget = 60 * images.BUDGET_MINUTES[card.recipe.family]
     assert card.processor_seconds == pytest.approx(budget, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "name", sorted(n for n in tracks.TRAINED if RECIPES[n].options.get("safety_net"))
+)
+@torch.no_grad()
+def test_the_safety_net_acts_on_under_one_percent_of_five_shot_episodes(name):
+    learner = load(name, device="cpu").learner
+    if not available(learner.family.data_set):
+        pytest.skip("the data set is absent")
+    acted = [
+        learner.safety_net_acted(support, learner.default_steps, learner.answer(support))
+        for support, *_ in benchmarks(learner.family)[1].episodes(300)
+    ]
+    assert torch.cat(acted).float().mean() < 0.01
 
 
 @pytest.mark.parametrize("name", TRAINED)
