@@ -2,7 +2,7 @@
 
     python -m benchmarks.budgets omniglot/maml omniglot/protonet [--minutes 20]
 
-It times a few seconds of real training on one thread, so it needs the data sets.
+It times a few seconds of its first stage on one thread, so it needs the data sets.
 """
 
 import time

@@ -25,6 +25,7 @@ OUTER = Train(
     validation_tasks=1,
 )
 GRADIENT = {"steps": 2, "test_steps": 3, "step_size": 0.1}
+SETTLE = Tune(tasks=250, shape=EpisodeSpec.fixed(5, 1))  # for learned step sizes
 FIVE_WAYS = EpisodeSpec(shots=(1, 5), queries=(4, 4), favour_few=True)
 
 ZERO_HEAD = "Its head starts at zero, so the first step moves the head alone."
@@ -57,16 +58,34 @@ class Plan(NamedTuple):
     outer: Train = OUTER
 
 
+def _with_more_shots(train: Train) -> tuple[Train, ...]:
+    """Spend the last fifth of the time on 1 to 5 shots, if the stage has only one.
+
+    One shot trains features fastest, but step sizes that are learned on it overshoot with more.
+    """
+    if train.shape.shots[1] > 1:
+        return (train,)
+    ways = min(train.shape.ways[1] // 2, 12)
+    shape = EpisodeSpec(ways=(ways, ways), shots=(1, 5), queries=(3, 3), favour_few=True)
+    first, second = (round(share * train.iterations) for share in (0.8, 0.15))
+    gentle = train.learning_rate / 10
+    return (
+        train.changed(iterations=first),
+        train.changed(iterations=second, shape=shape, learning_rate=gentle),
+    )
+
+
 def _recipes(family: str, plans: dict[str, Plan]) -> Iterator[Recipe]:
     for name, plan in plans.items():
         learner, _, variant = name.partition("@")
         train = plan.outer.changed(iterations=plan.iterations, tasks=plan.tasks, shape=plan.shape)
+        stages = _with_more_shots(train) if plan.tune == SETTLE else (train,)
         recipe = Recipe(
             family=family,
             learner=learner,
             variant=variant or None,
             options=plan.options,
-            stages=(train, plan.tune) if plan.tune else (train,),
+            stages=(*stages, plan.tune) if plan.tune else stages,
             note=f"Trained from random weights. {plan.note or NOTES.get(learner, '')}".strip(),
         )
         yield recipe
@@ -75,19 +94,17 @@ def _recipes(family: str, plans: dict[str, Plan]) -> Iterator[Recipe]:
                 family=family,
                 learner="nearest",
                 start_from=recipe.name,
-                stages=recipe.stages[1:],
+                stages=recipe.stages[-1:],
                 note=NOTES["nearest"],
             )
 
 
 def _omniglot() -> Iterator[Recipe]:
-    pairs, wide, five = (
+    pairs, wide = (
         EpisodeSpec.fixed(1, 1, 32),
         EpisodeSpec.fixed(1, 1, 64),
-        EpisodeSpec.fixed(1, 2),
     )
     search = Tune(tasks=16, shape=EpisodeSpec(ways=(20, 20), shots=(1, 3), queries=(4, 4)))
-    settle = Tune(tasks=250, shape=EpisodeSpec.fixed(5, 1))
     confidence = Tune(tasks=40, shape=EpisodeSpec(ways=(10, 10), shots=(1, 3), queries=(3, 3)))
     few_shots = EpisodeSpec(ways=(24, 24), shots=(1, 3), queries=(2, 2), favour_few=True)
     snail = {"keys": 128, "values": 16, "filters": 8, "length": 32}
@@ -98,25 +115,25 @@ def _omniglot() -> Iterator[Recipe]:
 
     def with_penalty(iterations: int, penalty: str, **options: Any) -> Plan:
         note = f"Each of five classes has a head of its own. It has {penalty}."
-        return Plan(iterations, five, 4, taml | options, settle, note)
+        return Plan(iterations, FIVE_WAYS, 2, taml | options, SETTLE, note)
 
     return _recipes(
         "omniglot",
         {
             "finetune": Plan(24_500, EpisodeSpec.fixed(1, 1, 16), 4, GRADIENT, search),
-            "maml": Plan(26_000, pairs, 1, GRADIENT, settle),
-            "fomaml": Plan(46_000, pairs, 1, GRADIENT, settle),
-            "metasgd": Plan(27_500, pairs, 1, GRADIENT, settle),
-            "anil": Plan(38_000, wide, 1, GRADIENT, settle),
+            "maml": Plan(24_000, pairs, 1, GRADIENT, SETTLE),
+            "fomaml": Plan(46_000, pairs, 1, GRADIENT, SETTLE),
+            "metasgd": Plan(27_500, pairs, 1, GRADIENT, SETTLE),
+            "anil": Plan(38_000, wide, 1, GRADIENT, SETTLE),
             "reptile": Plan(
                 35_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
             ),
-            "meta-lstm": Plan(10_700, pairs, 1, GRADIENT | {"steps": 3}, settle),
-            "taml": with_penalty(22_000, "the entropy penalty"),
+            "meta-lstm": Plan(10_700, pairs, 1, GRADIENT | {"steps": 3}, SETTLE),
+            "taml": with_penalty(15_500, "the entropy penalty"),
             "taml@inequality": with_penalty(
-                22_000, "the Theil index as its penalty", form="inequality"
+                15_500, "the Theil index as its penalty", form="inequality"
             ),
-            "taml@no-penalty": with_penalty(22_000, "no penalty, so it is MAML", weight=0.0),
+            "taml@no-penalty": with_penalty(15_500, "no penalty, so it is MAML", weight=0.0),
             "protonet": Plan(37_000, wide),
             "np": Plan(36_000, wide),
             "siamese": Plan(39_500, wide),
@@ -134,7 +151,7 @@ def _omniglot() -> Iterator[Recipe]:
                 pairs,
                 2,
                 GRADIENT | {"network": perceptron, "step_size": 0.03},
-                settle,
+                SETTLE,
                 no_conv,
                 dense,
             ),
@@ -155,14 +172,13 @@ def _mini_imagenet() -> Iterator[Recipe]:
     episodes, few = EpisodeSpec.fixed(1, 3, 16), EpisodeSpec.fixed(1, 3, 12)
     few_shots = EpisodeSpec(ways=(10, 10), shots=(1, 3), queries=(3, 3), favour_few=True)
     search = Tune(tasks=20, shape=EpisodeSpec(shots=(1, 5), queries=(8, 8)))
-    settle = Tune(tasks=250, shape=EpisodeSpec.fixed(5, 1))
     return _recipes(
         "mini-imagenet",
         {
             "finetune": Plan(45_000, EpisodeSpec.fixed(1, 1, 16), 2, GRADIENT, search),
-            "maml": Plan(41_000, few, 1, GRADIENT, settle),
-            "fomaml": Plan(54_000, few, 1, GRADIENT, settle),
-            "meta-lstm": Plan(17_500, few, 1, GRADIENT | {"steps": 3}, settle),
+            "maml": Plan(41_000, few, 1, GRADIENT, SETTLE),
+            "fomaml": Plan(54_000, few, 1, GRADIENT, SETTLE),
+            "meta-lstm": Plan(17_500, few, 1, GRADIENT | {"steps": 3}, SETTLE),
             "protonet": Plan(55_500, episodes),
             "np": Plan(55_000, episodes),
             "matching": Plan(13_000, few_shots),
