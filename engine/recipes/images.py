@@ -138,7 +138,7 @@ def _omniglot() -> Iterator[Recipe]:
             "np": Plan(36_000, wide),
             "siamese": Plan(39_500, wide),
             "matching": Plan(29_500, few_shots),
-            "relation": Plan(45_000, EpisodeSpec.fixed(1, 2, 32), tune=confidence),
+            "relation": Plan(40_000, EpisodeSpec.fixed(1, 2, 32), tune=confidence),
             "memory": Plan(40_000, wide, tune=confidence),
             "statistician": Plan(
                 27_500, EpisodeSpec.fixed(1, 4, 24), 1, {"hidden": 256}, confidence

@@ -14,7 +14,6 @@ TRAINED = {
     "omniglot/maml",
     "omniglot/protonet",
     "omniglot/np",
-    "omniglot/relation",
     "omniglot/metanet",
 }
 

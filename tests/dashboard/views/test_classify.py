@@ -266,7 +266,7 @@ def test_only_a_viewer_on_this_machine_is_offered_the_download_and_the_import(ho
     app.main.button[0].click().run()
     assert not (app.main.button or app.text_input or app.error)
     assert "fewsight data download omniglot" in app.main.markdown[0].value
-    assert painted(app)["source"].startswith("Synthetic")
+    assert " Synthetic: " in painted(app)["source"]
 
 
 @pytest.mark.parametrize(

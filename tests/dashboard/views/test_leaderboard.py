@@ -88,11 +88,11 @@ def test_the_filters_change_the_table_and_the_address():
 
 
 def test_a_row_is_not_carried_to_a_family_whose_rows_have_the_same_titles():
-    app = opened(family="navigation")
-    titles = list(shown(app)["Model"])
+    app = opened(family="ant-direction")
+    titles = sorted(shown(app)["Model"])
     app.selectbox(key="leaderboard-family").set_value("cheetah-direction").run()
     assert not app.exception
-    assert list(shown(app)["Model"]) == titles
+    assert sorted(shown(app)["Model"]) == titles
     assert app.main.selectbox[0].value == "cheetah-direction/maml"
 
 
