@@ -28,7 +28,7 @@ class Rollouts(NamedTuple):
 
 def roll_out(world: World, horizon: int, act: Actor) -> Rollouts:
     """Run `act` in `world` for `horizon` time steps, without gradients, and record the rollouts."""
-    states, actions, alive = [world.state], [], []
+    states, actions, alive = [world.state], list[Tensor](), list[Tensor]()
     rewards = [world.state.new_zeros(world.alive.shape)]
     # A time step is too small to parallelise, and waiting threads would slow a simulator's own.
     with torch.inference_mode(), one_thread():
