@@ -6,6 +6,7 @@ from typing import Any, Self
 from engine.learners import learner_named
 from engine.learners.base import About
 from engine.recipes.versions import PRETRAINED
+from engine.tasks import FAMILIES
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,9 @@ class Series:
     @classmethod
     def of(cls, name: str) -> Self:
         """From a model's name, with or without its family: `[family/]learner[@variant]`."""
-        learner, _, variant = name.rpartition("/")[2].partition("@")
-        return cls(learner_named(learner).about, variant)
+        family, _, model = name.rpartition("/")
+        learner, _, variant = model.partition("@")
+        return cls(learner_named(learner, FAMILIES.get(family)).about, variant)
 
     @property
     def name(self) -> str:

@@ -53,12 +53,12 @@ class StoredConv4(Network):
         super().__init__()
         self.settings = settings
         side, _, inputs = input_shape
-        side, patch, filters = settings.side or side, settings.patch or 1, settings.channels
+        side, patch = settings.side or side, settings.patch or 1
         if side % patch:
             raise FewsightError(f"Patches of {patch} pixels do not tile an image of {side}.")
         side, inputs = side // patch, inputs * patch**2
-        self.filters = (filters,) * len(BLOCKS) if isinstance(filters, int) else filters
-        self.initial = block_weights(inputs, self.filters, generator)
+        self.initial = block_weights(inputs, settings.channels, generator)
+        self.filters = [len(self.initial[f"{block}_bias"]) for block in BLOCKS]
         rows = (len(BLOCKS), max(self.filters))  # a narrower block uses the start of its row
         # Only their absolute values are used, so that scaling commutes with max-pooling.
         self.gains = nn.Parameter(torch.ones(rows))

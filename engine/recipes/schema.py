@@ -100,7 +100,7 @@ class Recipe(Settings):
             learner.defaults(family) | upgraded(self.learner, self.options)
         )
         object.__setattr__(self, "options", options.model_dump(mode="json"))
-        object.__setattr__(self, "start_from", upgraded_start(self.start_from, self.options))
+        object.__setattr__(self, "start_from", upgraded_start(self.start_from, self.network_kind))
         if not all(self.takes(stage.shape.ways[1]) for stage in self.stages):
             raise ValueError(f"episodes have more ways than the learner's {self.most_ways}")
         return self

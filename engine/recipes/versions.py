@@ -50,9 +50,9 @@ def upgraded(learner: str, options: Options) -> Options:
     return options
 
 
-def upgraded_start(start: str | None, options: Options) -> str | None:
+def upgraded_start(start: str | None, network_kind: str | None) -> str | None:
     """Follow a model that has moved, if the recipe's network is the one that moved with it."""
-    stored = (options.get("network") or {}).get("kind") == "conv4"
+    stored = network_kind == "conv4"
     return f"{start}{PRETRAINED}" if stored and start in MOVED_TO_PRETRAINED else start
 
 

@@ -29,8 +29,7 @@ def show() -> None:
     with st.sidebar:
         key = f"control-{family.name}"
         chosen = sidebar.choose_learners(key, family.name, view.usual(family), MOST_LEARNERS)
-        stepping = any(model.learner.about.step for model in chosen.values())
-        steps = _choose_steps(family) if stepping else 1
+        steps = _choose_steps(family) if any(series.about.step for series in chosen) else 1
         seed = sidebar.choose_seed("control-seed", "Try again")
     if not chosen:
         live.pass_over_goal()

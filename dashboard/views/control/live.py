@@ -1,7 +1,6 @@
 """The live picture. Its goal is kept in the address, so a link or a reload finds it again."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -61,8 +60,7 @@ def _picture(trial: Trial, chosen: Models) -> None:
     if st.query_params.get("goal") != text:
         st.query_params["goal"] = text
     data = _cached(trial.model_dump_json(), [m.card.digest for m in chosen.values()], chosen)
-    agents = [replace(series, about=model.learner.about) for series, model in chosen.items()]
-    pins.offer(scenes.section(trial.view.module, data, trial.environment.title, agents))
+    pins.offer(scenes.section(trial.view.module, data, trial.environment.title, chosen))
     mount(trial.view.module, data, key=key)
 
 

@@ -1,7 +1,7 @@
 """The page's views, and a trial: all that one of their pictures depends on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -109,10 +109,5 @@ class Trial(Settings):
 
     def picture(self, chosen: Models) -> dict[str, Any]:
         effort: dict[str, Any] = {"rollouts": self.view.rollouts, "seed": self.seed}
-        done = {
-            replace(series, about=model.learner.about): model.practise(
-                self.goal, self.steps, **effort
-            )
-            for series, model in chosen.items()
-        }
+        done = {s: model.practise(self.goal, self.steps, **effort) for s, model in chosen.items()}
         return self.view.picture(self.environment, done, self.steps) | {"trial": self.model_dump()}

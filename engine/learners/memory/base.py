@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from torch import Tensor
-from torch.nn.functional import pad
 
 from engine.learners.base import Predictor
 from engine.learners.metric.base import MetricLearner
@@ -34,12 +33,6 @@ class SequentialClassifier(MetricLearner):
     @classmethod
     def supports(cls, family: Family) -> bool:
         return family.kind in cls.about.kinds
-
-    def positions(self, support: Examples) -> Tensor:
-        """Return the one-hot labels, padded with zeros to the most ways that it was built for."""
-        ways = support.y.shape[-1]
-        self.check_ways(ways)
-        return pad(support.y, (0, (self.most_ways or ways) - ways))
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
         yield from super().adapt(support, 0, draws)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import normalize
 
 from engine.learners.base import About
 from engine.learners.gradient.coordinates import magnitude_and_sign
@@ -95,11 +95,8 @@ class MetaNet(MetricLearner):
 
     def written(self, support: Examples) -> Memory:
         """Return the memory of a support set that is already embedded."""
-        ways, size = support.y.shape[-1], math.sqrt(self.width)
-        self.check_ways(ways)
-        support = Examples(
-            size * support.x, pad(support.y, (0, self.options.ways - ways)), support.mask
-        )
+        size = math.sqrt(self.width)
+        support = support._replace(x=size * support.x, y=self.positions(support))
         key_weight = self.key_weight + self.task_weights(support)
         keys = support._replace(x=support.x @ key_weight)
         grads = example_grads(keys, self.base_weight, self.base_head)

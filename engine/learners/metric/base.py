@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
 from engine.errors import FewsightError
 from engine.learners.base import Learner, Predictor
@@ -99,6 +99,12 @@ class MetricLearner(Learner):
     def embedded(self, examples: Examples) -> Examples:
         """Return the examples with their inputs replaced by embeddings."""
         return examples._replace(x=self.embed(examples.x))
+
+    def positions(self, support: Examples) -> Tensor:
+        """Return the one-hot labels, padded with zeros to the most ways that it was built for."""
+        ways = support.y.shape[-1]
+        self.check_ways(ways)
+        return pad(support.y, (0, (self.most_ways or ways) - ways))
 
     @abstractmethod
     def comparison(self, support: Examples, draws: Tensor) -> Comparison:
