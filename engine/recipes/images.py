@@ -25,7 +25,7 @@ OUTER = Train(
     validation_tasks=1,
 )
 GRADIENT = {"steps": 2, "test_steps": 3, "step_size": 0.1}
-SETTLE = Tune(tasks=250, shape=EpisodeSpec.fixed(5, 1))  # for learned step sizes
+SETTLE = Tune(tasks=250, shape=EpisodeSpec.fixed(5, 1))  # so that the safety net rarely acts
 FIVE_WAYS = EpisodeSpec(shots=(1, 5), queries=(4, 4), favour_few=True)
 
 ZERO_HEAD = "Its head starts at zero, so the first step moves the head alone."
@@ -56,6 +56,20 @@ class Plan(NamedTuple):
     tune: Tune | None = None
     note: str = ""
     outer: Train = OUTER
+    # If its step sizes are learned, the most classes that it is tested on.
+    steps_for_ways: int | None = None
+
+
+def _learned_steps(
+    iterations: int, shape: EpisodeSpec, ways: int, options: dict[str, Any] = GRADIENT, **more: Any
+) -> Plan:
+    return Plan(iterations, shape, options=options, tune=SETTLE, steps_for_ways=ways, **more)
+
+
+def _shrinking(ways: int) -> Tune:
+    """Return the stage that shrinks step sizes, on 2,000 queries of the hardest episodes."""
+    shape = EpisodeSpec(ways=(ways, ways), shots=(2, 5), queries=(4, 4))
+    return Tune(tasks=500 // ways, shape=shape, shrink=True)
 
 
 def _with_more_shots(train: Train) -> tuple[Train, ...]:
@@ -79,7 +93,8 @@ def _recipes(family: str, plans: dict[str, Plan]) -> Iterator[Recipe]:
     for name, plan in plans.items():
         learner, _, variant = name.partition("@")
         train = plan.outer.changed(iterations=plan.iterations, tasks=plan.tasks, shape=plan.shape)
-        stages = _with_more_shots(train) if plan.tune == SETTLE else (train,)
+        ways = plan.steps_for_ways
+        stages = (*_with_more_shots(train), _shrinking(ways)) if ways else (train,)
         recipe = Recipe(
             family=family,
             learner=learner,
@@ -115,20 +130,20 @@ def _omniglot() -> Iterator[Recipe]:
 
     def with_penalty(iterations: int, penalty: str, **options: Any) -> Plan:
         note = f"Each of five classes has a head of its own. It has {penalty}."
-        return Plan(iterations, FIVE_WAYS, 2, taml | options, SETTLE, note)
+        return _learned_steps(iterations, FIVE_WAYS, 5, taml | options, tasks=2, note=note)
 
     return _recipes(
         "omniglot",
         {
             "finetune": Plan(24_500, EpisodeSpec.fixed(1, 1, 16), 4, GRADIENT, search),
-            "maml": Plan(24_000, pairs, 1, GRADIENT, SETTLE),
-            "fomaml": Plan(46_000, pairs, 1, GRADIENT, SETTLE),
-            "metasgd": Plan(27_500, pairs, 1, GRADIENT, SETTLE),
-            "anil": Plan(38_000, wide, 1, GRADIENT, SETTLE),
+            "maml": _learned_steps(23_000, pairs, 20),
+            "fomaml": _learned_steps(46_000, pairs, 20),
+            "metasgd": _learned_steps(27_500, pairs, 20),
+            "anil": _learned_steps(38_000, wide, 20),
             "reptile": Plan(
                 35_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
             ),
-            "meta-lstm": Plan(10_700, pairs, 1, GRADIENT | {"steps": 3}, SETTLE),
+            "meta-lstm": _learned_steps(10_700, pairs, 20, GRADIENT | {"steps": 3}),
             "taml": with_penalty(15_500, "the entropy penalty"),
             "taml@inequality": with_penalty(
                 15_500, "the Theil index as its penalty", form="inequality"
@@ -146,14 +161,14 @@ def _omniglot() -> Iterator[Recipe]:
             "snail": Plan(24_500, FIVE_WAYS, 3, snail),
             "mann": Plan(14_000, FIVE_WAYS, 4, {"units": 128, "slots": 64, "heads": 2}),
             "metanet": Plan(18_000, FIVE_WAYS, 2),
-            "maml@no-conv": Plan(
+            "maml@no-conv": _learned_steps(
                 61_000,
                 pairs,
-                2,
+                20,
                 GRADIENT | {"network": perceptron, "step_size": 0.03},
-                SETTLE,
-                no_conv,
-                dense,
+                tasks=2,
+                note=no_conv,
+                outer=dense,
             ),
             "protonet@no-conv": Plan(
                 74_000,
@@ -176,9 +191,9 @@ def _mini_imagenet() -> Iterator[Recipe]:
         "mini-imagenet",
         {
             "finetune": Plan(45_000, EpisodeSpec.fixed(1, 1, 16), 2, GRADIENT, search),
-            "maml": Plan(41_000, few, 1, GRADIENT, SETTLE),
-            "fomaml": Plan(54_000, few, 1, GRADIENT, SETTLE),
-            "meta-lstm": Plan(17_500, few, 1, GRADIENT | {"steps": 3}, SETTLE),
+            "maml": _learned_steps(41_000, few, 5),
+            "fomaml": _learned_steps(54_000, few, 5),
+            "meta-lstm": _learned_steps(17_500, few, 5, GRADIENT | {"steps": 3}),
             "protonet": Plan(55_500, episodes),
             "np": Plan(55_000, episodes),
             "matching": Plan(13_000, few_shots),

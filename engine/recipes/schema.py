@@ -67,6 +67,9 @@ class Tune(Settings):
     kind: Literal["tune"] = "tune"
     tasks: int = Field(3000, ge=1, le=100_000)
     shape: EpisodeSpec = EpisodeSpec(shots=(1, 10), queries=(20, 20))
+    shrink: bool = Field(
+        False, exclude_if=unset, description="Only shrink learned step sizes, to the best accuracy"
+    )
 
     @model_validator(mode="after")
     def _has_examples(self) -> Self:

@@ -24,6 +24,7 @@ from engine.training.batches import Batches
 from engine.training.checkpoint import Checkpoint, Position
 from engine.training.ranks import by_leader
 from engine.training.reinforcing import reinforcing
+from engine.training.shrinking import shrink_step_sizes
 from engine.training.step import MetaStep
 from engine.training.stepper import build_stepper, choose_mode, is_small
 
@@ -100,7 +101,11 @@ class Trainer:
         self.learner.eval()
         if isinstance(stage, Tune):
             with torch.no_grad():
-                self.learner.tune(self._validation_episodes(stage.tasks, stage.shape))
+                validation = self._validation_episodes(stage.tasks, stage.shape)
+                if stage.shrink:
+                    shrink_step_sizes(self.learner, validation)
+                else:
+                    self.learner.tune(validation)
         elif self.checkpoint.best:
             self.learner.load_state_dict(self.checkpoint.best)
         self.checkpoint = Checkpoint(Position(stage=index + 1, skipped=self.checkpoint.skipped))
