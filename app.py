@@ -2,6 +2,6 @@
 
 import streamlit as st
 
-from dashboard import server, shell
+from dashboard.app import server, shell
 
 app = st.App(shell.main, **server.OPTIONS)

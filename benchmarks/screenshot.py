@@ -14,7 +14,7 @@ from PIL import Image
 from playwright.sync_api import FloatRect, Page
 
 from benchmarks import driver
-from dashboard.scene import OPENING
+from dashboard.views.curves.scene import OPENING
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 FILMED: FloatRect = {"x": 0, "y": 0, "width": driver.LAPTOP["width"], "height": 738}

@@ -1,27 +1,37 @@
-"""Whether a visitor may use the server's processor and disk: start, stop or delete things."""
+"""Who can reach the server, and whether a visitor may start, stop or delete things on it."""
 
 import os
+import re
 from urllib.parse import urlsplit
 
 import streamlit as st
 
-from dashboard.hosts import LOOPBACK, open_to_others
-from dashboard.text import plain, without_folders
+from engine.complaints import for_viewers
 from engine.errors import FewsightError
+from engine.paths import SHIPPED, home
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 PROXY_HEADERS = (
     *("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"),
     *("X-Real-IP", "Via"),
 )
+FOLDERS = re.compile(r"(?<![\w.…/\\])(?:[A-Za-z]:)?(?:[/\\][^\s/\\]+)+(?=[/\\])")
+
+
+def open_to_others() -> bool:
+    """Tell whether other machines can reach the server, directly or through a known proxy."""
+    return st.get_option("server.address") not in LOOPBACK or bool(
+        st.get_option("server.allowedHosts")
+    )
 
 
 def shared() -> bool:
-    """Whether this visitor may be someone other than the machine's owner."""
+    """Tell whether this visitor may be someone other than the machine's owner."""
     return open_to_others() or _from_elsewhere()
 
 
 def refusal() -> str | None:
-    """Why this visitor may only look, or None if they may act."""
+    """Say why this visitor may only look, or return None if they may act."""
     if choice := os.environ.get("FEWSIGHT_JOBS"):
         return None if choice == "on" else "This server's operator has turned jobs off."
     if shared():
@@ -33,28 +43,30 @@ def refusal() -> str | None:
 
 
 def require() -> None:
-    """Call this in every action. A disabled button is only a hint, which a client can ignore."""
+    """Raise an error unless this visitor may act.
+
+    Call it in every action: a disabled button is only a hint, which a client can ignore.
+    """
     if reason := refusal():
         raise FewsightError(reason)
 
 
-def warn(problem: object) -> None:
-    """Show a problem that the page can carry on past."""
-    st.warning(plain(discreet(str(problem))), icon=":material/warning:")
+def discreet(problem: object) -> str:
+    """Word a problem for this visitor. Those on other machines are told no folders."""
+    return without_folders(problem) if shared() else for_viewers(problem)
 
 
-def fail(problem: object) -> None:
-    """Show why something that the visitor asked for was not done."""
-    st.error(plain(discreet(str(problem))), icon=":material/error:")
-
-
-def discreet(problem: str) -> str:
-    """A problem as this visitor may read it: those on other machines get no server's folders."""
-    return without_folders(problem) if shared() else problem
+def without_folders(problem: object) -> str:
+    """Word a problem so that it names files, but not where the server keeps them."""
+    message = for_viewers(problem)
+    # These by name, since they may hold spaces; any other by its shape.
+    for folder in (home().resolve(), home().absolute(), SHIPPED.parent):
+        message = message.replace(str(folder), "…")
+    return FOLDERS.sub("…", message)
 
 
 def _from_elsewhere() -> bool:
-    """A server on loopback may still stand behind a proxy that it was not told of."""
+    """Detect a proxy that the server, which listens on loopback, was not told of."""
     headers = st.context.headers
     # A proxy can rewrite the origin, but not the address that the page itself reports.
     addresses = filter(None, (headers.get("Origin"), st.context.url))

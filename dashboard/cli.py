@@ -22,7 +22,7 @@ def report(
         raise FewsightError(f"{out} exists. Choose another with --out, or replace it with --force.")
 
     with spinner("Drawing the report"):
-        from dashboard.report.standard import standard
+        from dashboard.presenting.standard import standard
         from engine.files import write_atomically
 
         write_atomically(out, standard())
@@ -60,7 +60,9 @@ def main(
     if jobs is not None:
         os.environ["FEWSIGHT_JOBS"] = "on" if jobs else "off"
 
-    from dashboard.server import serve  # Streamlit is slow to import, and only serving needs it.
+    from dashboard.app.server import (
+        serve,
+    )  # Streamlit is slow to import, and only serving needs it.
 
     typer.echo(f"Fewsight is at http://{f'[{host}]' if ipv6 else host}:{port}  (Ctrl+C stops it)")
     serve(host, port)

@@ -4,20 +4,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from engine.errors import FewsightError
-
-MOST_COMPLAINTS = 3
-
-
-def explain(error: ValidationError) -> str:
-    """Summarise the first few of pydantic's validation errors in one line."""
-    complaints = (
-        f"{'.'.join(map(str, item['loc']))}: {item['msg'].removeprefix('Value error, ')}"
-        for item in error.errors()[:MOST_COMPLAINTS]
-    )
-    rest = error.error_count() - MOST_COMPLAINTS
-    line = "; ".join(complaint.removeprefix(": ") for complaint in complaints)
-    return f"{line}; and {rest:,} more" if rest > 0 else line
+from engine.complaints import InvalidSetting
 
 
 def unset(value: object) -> bool:
@@ -39,15 +26,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise FewsightError(f"Invalid setting. {explain(error)}") from None
-
-    @classmethod
-    def parsed(cls, text: str) -> Self:
-        """Build from JSON text, with an error that a user can read."""
-        try:
-            return cls.model_validate_json(text)
-        except ValidationError as error:
-            raise FewsightError(f"Invalid request. {explain(error)}") from None
+            raise InvalidSetting.of(error) from None
 
     def changed(self, **changes: Any) -> Self:
         """Return a validated copy with some fields replaced."""

@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ValidationError
 
+from engine.complaints import explain
 from engine.errors import FewsightError
-from engine.settings import Settings, explain
+from engine.settings import Settings
 
 
 class NewerFormat(FewsightError):

@@ -12,7 +12,7 @@ from benchmarks import driver
 from benchmarks.everything import inputs
 from benchmarks.everything.library import TABLE_ROWS
 from benchmarks.everything.rows import Row
-from dashboard import shell
+from dashboard.app import shell
 from dashboard.views import classify, control
 
 PATIENCE_MS = 30_000

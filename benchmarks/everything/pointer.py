@@ -22,10 +22,10 @@ from benchmarks.everything import inputs
 from benchmarks.everything.library import NEW_GOAL, seconds
 from benchmarks.everything.pages import PATIENCE_MS, app
 from benchmarks.everything.rows import INSTANT, Row
-from dashboard.figures import picture
 from dashboard.figures.series import Series
-from dashboard.scene import CURVE_FAMILIES, MAX_POINTS, MAX_STEPS, OPENING, Scene
 from dashboard.views.classify.plane import PLANE_FAMILIES
+from dashboard.views.curves.figures import picture
+from dashboard.views.curves.scene import CURVE_FAMILIES, MAX_POINTS, MAX_STEPS, OPENING, Scene
 from engine.models import store
 from engine.tasks.control import bodies
 from engine.training import jobs, training_jobs

@@ -7,10 +7,10 @@ reports clicks on data points alone, so an invisible grid of them covers the cha
 import numpy as np
 import streamlit as st
 
-from dashboard import models
-from dashboard.figures import picture
 from dashboard.figures.series import Series
-from dashboard.scene import OPENING
+from dashboard.live import models
+from dashboard.views.curves.figures import picture
+from dashboard.views.curves.scene import OPENING
 
 scene = OPENING
 points = st.session_state.setdefault("points", scene.listed())

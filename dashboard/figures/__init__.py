@@ -1,1 +1,1 @@
-"""Results in, Plotly figures out. Nothing here imports Streamlit."""
+"""Results as Plotly figures and sentences, for several views. Nothing here imports Streamlit."""

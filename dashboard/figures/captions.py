@@ -1,17 +1,12 @@
-"""The Curves page's scores and its one sentence, both computed from the answers."""
+"""Numbers and remarks in the words that several pages use."""
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 from dashboard.figures.series import Series
-from engine.evaluation.answers import Answer, Question
 from engine.evaluation.inside import examples_read
-from engine.models.model import Adapted, Model
-from engine.wording import counted, listing
-
-CLOSE = 1.25  # errors within this ratio are called similar
-GRAZE = 0.01  # of the chart's height: a smaller miss hides under a dot or a line
+from engine.models.model import Model
+from engine.wording import listing
 
 
 def score_text(error: float | None) -> str:
@@ -24,88 +19,10 @@ def score_text(error: float | None) -> str:
     return f"{error:,.{max(0, 1 - math.floor(math.log10(error)))}f}"
 
 
-def scores(errors: dict[Series, float | None]) -> list[dict[str, Any]]:
-    """For each learner: its error as text, as a share of the worst, and whether it leads."""
-    ranked = _ranked(errors)
-    worst = max((e for e in errors.values() if e is not None and math.isfinite(e)), default=0)
-    return [
-        {
-            "text": score_text(error),
-            "share": 0 if error is None else error / worst if 0 < worst >= error else 1,
-            "best": len(ranked) > 1 and series == ranked[0][0],
-        }
-        for series, error in errors.items()
-    ]
-
-
-def measure(question: Question) -> dict[str, str]:
-    """What the scores are scores of."""
-    if question.truth is None:
-        return {
-            "title": "Error on your points",
-            "help": "Mean squared error on the points themselves, as there is no true curve.",
-        }
-    return {
-        "title": "Error from the true curve",
-        "help": "Mean squared distance from the true curve, within the training range. "
-        "Lower is better.",
-    }
-
-
-def described(series: Series) -> str:
-    """A learner's idea, and where its uncertainty comes from."""
-    source = series.about.uncertainty
-    return series.about.idea + (f" Its bands come from {source}." if source else "")
-
-
 def departures(model: Model) -> str:
     """Say how a model adapts otherwise than its method's rule, or nothing if it does not."""
     found = model.learner.departures
     return f"**Unlike the method's rule,** it uses {listing(found)}." if found else ""
-
-
-def band_key(question: Question) -> str:
-    *inner, outer = (f"{level:.0%}" for level in question.levels)
-    levels = f"{', '.join(inner)} and {outer}" if inner else outer
-    held = "a new point to fall" if question.observed else "the curve itself to lie"
-    return f"Shaded: where each learner expects {held}, with {levels} probability."
-
-
-def headline(
-    question: Question, errors: dict[Series, float | None], step: int, height: float
-) -> str:
-    """Say in one sentence how the learners compare, on a chart of this `height`."""
-    count = len(question.x)
-    if not errors:
-        return "Choose a learner in the sidebar to see what it makes of these points."
-    if not count:
-        return (
-            "With no points, a learner can only show what it expects. Click the chart to add one."
-        )
-    points = counted(count, "point")
-    if step == 0:
-        return f"Before adapting: where each learner starts, without having looked at the {points}."
-    ranked = _ranked(errors)
-    (best, least), (worst, most) = ranked[0], ranked[-1]
-    stepping = any(series.about.step for series in errors)
-    given = f"From {points}" + (f" and {counted(step, 'step')}" if stepping else "")
-    target = "the points" if question.truth is None else "the true curve"
-    if score_text(least) == "diverged":
-        return f"{given}, {best.title if len(ranked) == 1 else 'every learner'} diverges."
-    if len(ranked) == 1:
-        return f"{given}, the error of {best.title} from {target} is {score_text(least)}."
-    if question.truth is None and most < (GRAZE * height) ** 2:
-        return f"{given}, every learner passes through {'it' if count == 1 else 'them'}."
-    if most <= CLOSE * least or most < 1e-4:
-        return f"{given}, the learners have about the same error from {target}."
-    second, error = ranked[1]
-    lead, whose = f"{best.title} comes", "its"
-    if error <= CLOSE * least:
-        lead, whose = f"{best.title} and {second.title} come", "their"
-    ratio = most / max(least, 1e-12)
-    times = "over 1,000" if ratio >= 1000 else f"{ratio:.{int(ratio < 10)}f}"
-    rest = "diverges" if score_text(most) == "diverged" else f"has {times} times {whose} error"
-    return f"{given}, {lead} closest to {target}; {worst.title} {rest}."
 
 
 def progress(learners: Iterable[Series], count: int, step: int, last: int) -> str:
@@ -116,38 +33,20 @@ def progress(learners: Iterable[Series], count: int, step: int, last: int) -> st
     return f" {listing(readers)} {'has' if len(readers) == 1 else 'have'} read {read} of {count}."
 
 
-def off_chart(question: Question, shown: dict[Series, Answer], y_range: tuple[float, float]) -> str:
-    """Return a sentence to append about the curves that leave the chart in the training range."""
-    (left, right), (low, high) = question.scored, y_range
-    inside, slack = (left <= question.grid) & (question.grid <= right), GRAZE * (high - low)
-    hidden = {
-        series.title: 1 - ((low - slack <= a.mean) & (a.mean <= high + slack))[inside].mean()
-        for series, a in shown.items()
-    }
-    groups = {
-        "off the chart": [title for title, share in hidden.items() if share == 1],
-        "partly off the chart": [title for title, share in hidden.items() if 0 < share < 1],
-    }
-    return "".join(
-        f" {listing(titles)} {'is' if len(titles) == 1 else 'are'} {where}."
-        for where, titles in groups.items()
-        if titles
-    )
-
-
-def safety_net(adapted: dict[Series, Adapted]) -> list[str]:
-    """Return a note if the safety net has shortened some learner's steps, and else none."""
-    titles = [series.title for series, one in adapted.items() if one.safety_net_acted]
+def safety_net(halved: Iterable[Series]) -> list[str]:
+    """Return a note if the safety net has shortened these learners' steps, and else none."""
+    titles = [series.title for series in halved]
     note = "would have diverged here, so the safety net halved the steps."
     return [f"{listing(titles)} {note}"] if titles else []
 
 
-def _ranked(errors: dict[Series, float | None]) -> list[tuple[Series, float]]:
-    """Best first. The Bayes reference is ranked only when it is alone."""
-    alone = all(series.reference for series in errors)
-    ranked = [
-        (series, math.inf if math.isnan(error) else error)
-        for series, error in errors.items()
-        if error is not None and (alone or not series.reference)
-    ]
-    return sorted(ranked, key=lambda pair: pair[1])
+def signed(value: float, digits: int = 1) -> str:
+    """Write a number with a true minus sign."""
+    return f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def duration(seconds: float) -> str:
+    """Write a length of time in the unit that suits it."""
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 100 * 60 else f"{seconds / 3600:.1f} h"

@@ -50,7 +50,13 @@ class Series:
         return self.about.oracle
 
     def legend(self) -> dict[str, Any]:
-        return {"title": self.title, "colour": self.colour, "dash": self.dash}
+        """Return what a browser component needs to name and draw it."""
+        return {
+            "title": self.title,
+            "colour": self.colour,
+            "dash": self.dash,
+            "idea": self.about.idea,
+        }
 
     def line(self, width: float = 2.5) -> dict[str, Any]:
         return {"color": self.colour, "dash": self.dash, "width": width}

@@ -7,6 +7,7 @@ from dashboard.figures import methods
 
 @st.dialog("The methods", width="large")
 def guide() -> None:
+    """Draw the dialog."""
     groups = methods.grouped()
     group = st.segmented_control(
         "Group",

@@ -1,43 +1,63 @@
 """The guided tour: a sentence above each of a few live scenes."""
 
+from typing import TYPE_CHECKING
+
 import streamlit as st
 
-from dashboard import shell
-from dashboard.stops import stops
+from dashboard.ui import address
+from dashboard.workspace import visitor
 
-PLACE = "tour-place"
-
-
-def place() -> int | None:
-    return st.session_state.get(PLACE)
-
-
-def enter(index: int) -> None:
-    st.session_state[PLACE], st.session_state["tour-seen"] = index, True
+if TYPE_CHECKING:
+    from dashboard.presenting.stops import Stop
 
 
 def go(index: int) -> None:
-    enter(index)
-    st.switch_page(shell.page(stops()[index].page), query_params=stops()[index].link)
+    """Send the viewer to a stop."""
+    stop = _stops()[index]
+    visitor.move(stop=index, toured=True)
+    address.go(stop.page, stop.scene.link())
+
+
+def onward(stops: int) -> None:
+    """Move on or back by some stops from wherever the viewer now is. Past the last, it ends."""
+    if (index := visitor.place().stop) is None:
+        return
+    if index + stops < len(_stops()):
+        go(max(index + stops, 0))
+    else:
+        leave()
 
 
 def leave() -> None:
-    st.session_state.pop(PLACE, None)
+    """End the tour, and leave its last scene on show."""
+    visitor.move(stop=None)
 
 
 def banner() -> None:
-    index = place()
-    if index is None:
+    """Draw the stop's sentence while its scene is on show, and else a way back to it."""
+    if (index := visitor.place().stop) is None:
         return
-    stop, last = stops()[index], index == len(stops()) - 1
+    stops, index = _stops(), min(max(index, 0), len(_stops()) - 1)
+    # Back and Forward move between stops without the tour's own buttons.
+    near = (other for other in (index, index - 1, index + 1) if other in range(len(stops)))
+    shown = [i for i in near if stops[i].is_shown(address.page(), address.current())][:1]
+    index = shown[0] if shown else index
+    visitor.move(stop=index)
+    stop, last = stops[index], index == len(stops) - 1
     with st.container(key="tour", horizontal=True, vertical_alignment="center", gap="small"):
-        count = f":gray[{index + 1}/{len(stops())}]"
-        st.markdown(f"{count} **{stop.title}.** {stop.sentence} {stop.invitation}", width="stretch")
+        count = f":gray[{index + 1}/{len(stops)}]"
+        words = f"**{stop.title}.** {stop.sentence} {stop.invitation}"
+        st.markdown(f"{count} {words if shown else 'The tour is paused.'}", width="stretch")
         with st.container(horizontal=True, width="content", gap="xsmall", wrap=False):
-            if st.button("Back", key="tour-back", shortcut="Left", disabled=index == 0):
-                go(index - 1)
-            onward = "Finish" if last else "Next"
-            on_click = leave if last else None
-            if st.button(onward, "tour-next", type="primary", shortcut="Right", on_click=on_click):
-                go(min(index + 1, len(stops()) - 1))
+            label, first = "Back" if shown else "Resume", bool(shown) and index == 0
+            back = (-len(shown),)
+            st.button(label, "tour-back", None, onward, back, shortcut="Left", disabled=first)
+            label = "Finish" if last else "Next"
+            st.button(label, "tour-next", None, onward, (1,), type="primary", shortcut="Right")
             st.button(":material/close:", "tour-leave", "Leave the tour", leave, type="tertiary")
+
+
+def _stops() -> tuple["Stop", ...]:
+    from dashboard.presenting.stops import stops  # it reads several pages' scenes
+
+    return stops()

@@ -10,15 +10,16 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
+from dashboard.assets import asset
 from dashboard.figures.section import Section
 
 HERE = Path(__file__).parent
-WEB = HERE.parent / "components" / "web"
-_IMPORT = re.compile(r'from "\./([\w-]+)\.js"')
-_SHEET = re.compile(r'@import "([\w-]+)\.css";')
+_IMPORT = re.compile(r'from "[\w./]*/([\w-]+)\.js"')
+_SHEET = re.compile(r'@import "[\w./]*/([\w-]+)\.css";')
 
 
 def render(title: str, sections: Sequence[Section], lead: str = "") -> bytes:
+    """Return a report of these sections, as the content of one HTML file."""
     charts = [section.chart for section in sections]
     modules = _with_imports({chart[0] for chart in charts if chart})
     sheets = _with_imports({"parts", *(chart[0] for chart in charts if chart)}, "css")
@@ -39,16 +40,16 @@ def render(title: str, sections: Sequence[Section], lead: str = "") -> bytes:
 
 
 def _with_imports(names: Iterable[str], kind: str = "js") -> dict[str, str]:
-    """Files of web/ by name, each after those that it imports."""
+    """Return scripts or style sheets by name, each after those that it imports."""
     found: dict[str, str] = {}
     for name in sorted(names, key=lambda name: (name != "parts", name)):
-        content = (WEB / f"{name}.{kind}").read_text(encoding="utf-8")
+        content = asset(f"{name}.{kind}").read_text(encoding="utf-8")
         found |= _with_imports((_IMPORT if kind == "js" else _SHEET).findall(content), kind)
         found[name] = content
     return found
 
 
 def _address(code: str) -> str:
-    """A module that is its own address has no folder, so it finds the others by an import map."""
+    """Return a module as a data address. It has no folder, so it imports by an import map."""
     mapped = _IMPORT.sub(r'from "fewsight/\1"', code)
     return f"data:text/javascript;base64,{b64encode(mapped.encode()).decode()}"

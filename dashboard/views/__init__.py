@@ -1,1 +1,1 @@
-"""One module a page: widgets and layout only."""
+"""A package for each page. None imports another: they link to each other by address."""

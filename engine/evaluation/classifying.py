@@ -1,9 +1,7 @@
 """One classification task, followed step by step."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -76,15 +74,12 @@ def can_learn(model: Model, labels: np.ndarray) -> bool:
     return ways >= fewest and model.card.recipe.takes(ways)
 
 
-def follow(
-    model: Model, support: Labelled, x: np.ndarray, steps: int, only: int | None = None
-) -> Iterator[ClassPrediction]:
-    """Yield the prediction at `x` before adapting and after each step, or at step `only` alone.
+def follow(model: Model, support: Labelled, x: np.ndarray, steps: int) -> Iterator[ClassPrediction]:
+    """Yield the prediction at `x` before adapting and after each step.
 
     A learner that needs fewer steps, such as a single pass, gives fewer predictions.
     """
-    trace = model.trace(support.x, support.labels, steps)
-    for adapted in trace if only is None else deque(islice(trace, only + 1), maxlen=1):
+    for adapted in model.trace(support.x, support.labels, steps):
         yield adapted.predict(x)
 
 

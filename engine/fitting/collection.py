@@ -30,6 +30,7 @@ class Collection:
     x: np.ndarray  # [rows, inputs]
     y: np.ndarray  # [rows]
     notes: tuple[str, ...]
+    conventions: Conventions  # how the table writes numbers and dates, as far as it shows
 
     @classmethod
     def of(cls, table: Table, layout: Layout) -> Self:
@@ -60,7 +61,8 @@ class Collection:
                 raise FewsightError(f"{name!r} is the same in every row, so it tells nothing.")
         starts = np.r_[0, counts[kept].cumsum()]
         x, y = values[:, :-1], values[:, -1]
-        return cls(layout, dates, np.asarray(names), starts, x, y, (*table.notes, *notes))
+        shown = table.shown_conventions(_dates(table, layout, dates))
+        return cls(layout, dates, np.asarray(names), starts, x, y, (*table.notes, *notes), shown)
 
     @property
     def lengths(self) -> np.ndarray:
@@ -109,6 +111,15 @@ def _long(table: Table, layout: Layout) -> Read:
     notes = left_out(len(table.cells) - len(rows), "row")
     notes += [f"Read the digits in {name!r} as dates." for name in packed]
     return rows[task], rows[numeric].to_numpy(float), dates, notes
+
+
+def _dates(table: Table, layout: Layout, dates: tuple[bool, ...]) -> pd.Series | None:
+    """Return the cells of the first input that is a date, if there is one."""
+    if not any(dates):
+        return None
+    if layout.wide:
+        return pd.Series(measured_columns(table, layout.task)[0])
+    return table.cells[table.column(layout.x[dates.index(True)])]
 
 
 def _packed(column: pd.Series) -> bool:

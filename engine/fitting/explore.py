@@ -24,6 +24,7 @@ class Slice:
     fit: Fit
     task: int | None  # None: a new task, with no rows
     points: np.ndarray
+    reach: tuple[float, ...] = ()  # values of the first input that the grid must include
 
     @property
     def rows(self) -> np.ndarray:
@@ -71,7 +72,7 @@ class Slice:
     def question(self) -> Question:
         """The points and the prediction grid along the first input only, as a chart needs them."""
         low, high = self.trained_range
-        reach = np.r_[low, high, self.rows[:, 0]]
+        reach = np.r_[low, high, self.rows[:, 0], self.reach]
         margin = BEYOND * np.ptp(reach)
         grid = np.linspace(reach.min() - margin, reach.max() + margin, GRID)
         return Question(self.points[:, 0], self.points[:, -1], 0, grid, None, (low, high), (0.95,))

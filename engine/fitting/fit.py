@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from engine.fitting.collection import Collection
-from engine.fitting.comparison import FoldResult, OnValidated, compare_on
+from engine.fitting.comparison import OnValidated, compare_on
 from engine.fitting.folds import fold, splits
 from engine.fitting.plan import METHODS, Plan
 from engine.fitting.verdict import Verdict, judge, title
@@ -27,28 +28,31 @@ SHOT_COUNTS = (1, 2, 3, 5, 8, 12, 20)
 UNITS = 100  # of progress, for each method on each fold
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fit:
     """Holds the result of fitting a collection: the verdict and the recommended model."""
 
     collection: Collection
     verdict: Verdict
-    trial: FoldResult  # the first fold that chose the recommended method
+    # These three are of the first fold that chose the recommended method.
+    models: dict[str, Model]
+    meta: str  # the meta-learner that validation favoured
+    test_tasks: tuple[int, ...]
 
     @property
     def model(self) -> Model:
         """The recommended model. It has never seen the tasks in `held_out`."""
-        return self.trial.models[self.verdict.method]
+        return self.models[self.verdict.method]
 
     @property
     def description(self) -> TableDescription:
         """The table's columns and their scaling, as in the recommended model's fold."""
-        return self.trial.description
+        return cast(TableDescription, self.model.card.recipe.table)
 
     @property
     def held_out(self) -> dict[str, int]:
         """The index in the collection of each of the model's test tasks, by name."""
-        return {self.collection.names[index]: int(index) for index in self.trial.held_out}
+        return {self.collection.names[index]: index for index in self.test_tasks}
 
     def support(self, task: int, shots: int, draw: int = 0) -> np.ndarray:
         """Return the indices of a task's support rows. More shots extend the same set."""
@@ -118,4 +122,5 @@ def fit_collection(
         rows = fold(collection, tasks, plan.forecast)
         trials.append(compare_on(rows, plan, len(folds), shot_counts, by_method, on_validated))
     verdict = judge(trials, plan, shot_counts, trials[0].description.target)
-    return Fit(collection, verdict, next(t for t in trials if t.chosen == verdict.method))
+    first = next(trial for trial in trials if trial.chosen == verdict.method)
+    return Fit(collection, verdict, first.models, first.meta, tuple(first.held_out.tolist()))

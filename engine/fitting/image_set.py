@@ -1,6 +1,7 @@
 """A user's images and their labels, from an archive of class folders or from loose files."""
 
 import io
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable
@@ -88,6 +89,30 @@ class ImageSet:
         if not photos:
             raise FewsightError(f"The archive holds no images ({', '.join(sorted(SUFFIXES))}).")
         return cls.of(photos, len(files) - len(photos))
+
+    @classmethod
+    def joined(cls, archives: Iterable[tuple[bytes, str | None]]) -> Self:
+        """Read several zip archives, each with a label for all its images.
+
+        The label "" leaves them unlabelled, and None leaves the labelling to the archive's folders.
+        """
+        photos: list[Photo] = []
+        skipped = 0
+        for content, label in archives:
+            part = cls.unzipped(content)
+            photos += [p if label is None else p._replace(label=label or None) for p in part.photos]
+            skipped += part.skipped
+        return cls.of(photos, skipped)
+
+    def zipped(self) -> bytes:
+        """Return a zip archive with a folder for each label, the same bytes for the same photos."""
+        content = io.BytesIO()
+        # Loose files from different folders may share a name, and a zip can hold them all.
+        with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(content, "w") as archive:
+            for photo in self.photos:
+                path = f"{photo.label}/{photo.name}" if photo.label else photo.name
+                archive.writestr(zipfile.ZipInfo(path), photo.content)
+        return content.getvalue()
 
     @property
     def classes(self) -> Counter[str]:

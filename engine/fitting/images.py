@@ -131,7 +131,8 @@ def _readable(
     needed = [photo for index, photo in enumerate(image_set.photos) if index not in spare]
     seen, failures = set(), []
     for done, photo in enumerate(needed):
-        progress(done, len(needed), "Reading the images")
+        if done % 50 == 0:
+            progress(done, len(needed), "Reading the images")
         # A copy among the queries of its own original would be scored as a success.
         if photo.label and (photo.label, photo.content) in seen:
             failures.append(f"{photo.name} is a copy of another.")

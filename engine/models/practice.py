@@ -1,7 +1,8 @@
 """An agent at work on one task, as users meet it: a goal in, NumPy out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from pydantic import Field
 
 from engine.errors import FewsightError
 from engine.learners.control.base import Agent
+from engine.rl.rollouts import Rollouts
 from engine.settings import Settings
 from engine.tasks.family import stream
 
@@ -36,6 +38,12 @@ class Practice:
     rewards: np.ndarray
     alive: np.ndarray
 
+    @classmethod
+    def of(cls, goal: np.ndarray, attempts: Iterable[Rollouts], task: int = 0) -> Self:
+        """Pick one task out of a batch's rollouts."""
+        parts = zip(*attempts, strict=True)
+        return cls(goal, *(torch.stack([t[task] for t in part]).cpu().numpy() for part in parts))
+
     @property
     def returns(self) -> np.ndarray:
         """The mean total reward of a rollout: [updates + 1]."""
@@ -58,7 +66,4 @@ def practise(agent: Agent, goal: Any, effort: Effort, device: torch.device) -> P
             "Lower the rollouts or the steps."
         )
     goals, generator = torch.from_numpy(numbers)[None].to(device), stream("practice", effort.seed)
-    attempts = agent.practise(goals, effort.rollouts, effort.steps, generator)
-    return Practice(
-        numbers, *(torch.cat(part).cpu().numpy() for part in zip(*attempts, strict=True))
-    )
+    return Practice.of(numbers, agent.practise(goals, effort.rollouts, effort.steps, generator))

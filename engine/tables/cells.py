@@ -136,6 +136,16 @@ def days(cells: pd.Series, order: DateOrder | None) -> np.ndarray:
     return elapsed[pd.Index(distinct).get_indexer(pd.Index(cells))]
 
 
+def shown_order(cells: pd.Series) -> DateOrder | None:
+    """Return the order in which dates such as 03/04/24 are read, if these cells settle it."""
+    cells = cells.drop_duplicates()
+    parts = cells.str.extract(_NUMERIC_DATE)
+    try:
+        return _order(cells, parts) if (parts[1] != parts[2])[parts[1].notna()].any() else None
+    except FewsightError:
+        return None
+
+
 def _month_first(cells: pd.Series, order: DateOrder | None) -> pd.Series:
     """Rewrite dates such as 03/04/24 as month/day/year. Any other cell comes back missing."""
     parts = cells.str.extract(_NUMERIC_DATE)

@@ -61,6 +61,14 @@ class Table:
         decimal = self.conventions.decimal
         return parse.numbers(cells, decimal, lambda: self._decimals, self.usual_decimal)
 
+    def shown_conventions(self, dates: pd.Series | None) -> Conventions:
+        """Return the user's conventions, completed by what the numbers and these `dates` show."""
+        given, marks = self.conventions, self._decimals
+        return given.changed(
+            decimal=given.decimal or (marks[0] if len(marks) == 1 else None),
+            dates=given.dates or (None if dates is None else parse.shown_order(dates)),
+        )
+
     @cached_property
     def _decimals(self) -> list[Decimal]:
         return parse.shown_decimals(pd.Series(self.cells.head(HEAD).to_numpy().ravel()))

@@ -26,7 +26,7 @@ from engine.files import discard_partials, locked, write_atomically, writing
 from engine.paths import SHIPPED, home
 from engine.versioned import Versioned
 
-MOST_ACTIVE = 5  # one runs and the others wait
+MOST_ACTIVE = 5  # in each lane, where one runs and the others wait
 REQUEST, STATUS, ALIVE, STOP, LOG = "request.json", "status.json", "alive.lock", "stop", "log.txt"
 VANISHED = "Its process ended abruptly: it was killed, or memory or the disk ran out."
 # A stored job names its function by import path. This maps release 0.1.0's paths to current ones.
@@ -35,6 +35,7 @@ MOVED_WORK = {
     "engine.evaluation.rerun:work": "engine.leaderboard.rerun:work",
 }
 
+Lane = Literal["models", "fits"]
 State = Literal["queued", "running", "stopped", "failed", "finished"]
 # Called as work(folder, progress, **arguments). It may keep files in the job's folder, and should
 # call progress(done, total) often, which raises `Stopped` when it is time to save and leave.
@@ -47,6 +48,8 @@ class Request(Versioned):
     work: str  # module:function
     arguments: dict[str, Any]
     created: float
+    # A fit takes a minute, so it has a lane of its own, and does not wait for an hour's training.
+    lane: Lane = "models"
 
     @field_validator("work")
     @classmethod
@@ -61,6 +64,7 @@ class Status(Versioned):
     queued: float  # when it last joined the queue
     done: int = 0
     total: int = 0
+    activity: str = ""
     seconds_left: float | None = None
     reason: str = ""  # why it failed
 
@@ -94,18 +98,20 @@ def listed(work: Work | None = None) -> list[Job]:
 
 
 def ahead_of(id: str) -> int:
-    """Count the jobs, of any kind, that must end before this one's turn."""
-    active = [job for job in listed() if job.active]
+    """Count the jobs in this one's lane that must end before its turn."""
+    every = listed()
+    lanes = [job.request.lane for job in every if job.id == id]
+    active = [job for job in every if job.active and job.request.lane in lanes]
     active.sort(key=lambda job: (job.status.state != "running", job.status.queued, job.id))
     return next((place for place, job in enumerate(active) if job.id == id), 0)
 
 
-def submit(work: Work, **arguments: Any) -> str:
+def submit(work: Work, lane: Lane = "models", /, **arguments: Any) -> str:
     """Queue a module's top-level function with JSON arguments, and return the job's id."""
-    request = Request(work=_address(work), arguments=arguments, created=time.time())
+    request = Request(work=_address(work), arguments=arguments, created=time.time(), lane=lane)
     folder = _root() / secrets.token_hex(4)
     with _queue():
-        _check_room()
+        _check_room(lane)
         write_atomically(folder / REQUEST, request.encoded())
         _launch(folder, Status(queued=time.time()))
     return folder.name
@@ -125,7 +131,7 @@ def resume(id: str) -> None:
     with _queue():
         job = _find(id)
         if job.status.state in ("stopped", "failed"):
-            _check_room()
+            _check_room(job.request.lane)
             fresh = Status(queued=time.time(), done=job.status.done, total=job.status.total)
             _launch(job.folder, fresh)
 
@@ -141,10 +147,20 @@ def delete(id: str, also: Callable[[], None] = lambda: None) -> None:
         if job.active:
             raise FewsightError("This job has not ended. Stop it first.")
         also()
-        with writing(job.folder):
-            (job.folder / REQUEST).unlink()
-        # On Windows, a process that is just leaving still has its log open.
-        shutil.rmtree(job.folder, ignore_errors=True)
+        _remove(job.folder)
+
+
+def discard(job: Job) -> None:
+    """Delete a job, whether or not it has ended. Its process notices, and leaves."""
+    with _queue():
+        _remove(job.folder)
+
+
+def _remove(folder: Path) -> None:
+    with writing(folder):
+        (folder / REQUEST).unlink(missing_ok=True)
+    # On Windows, a process that is just leaving still has its log open.
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _root() -> Path:
@@ -197,8 +213,8 @@ def _find(id: str) -> Job:
     return _read(_root() / id)
 
 
-def _check_room() -> None:
-    if sum(job.active for job in _read_all()) >= MOST_ACTIVE:
+def _check_room(lane: Lane) -> None:
+    if sum(job.active and job.request.lane == lane for job in _read_all()) >= MOST_ACTIVE:
         raise FewsightError(
             f"The queue is full: it holds {MOST_ACTIVE} jobs. Stop one, or wait for one to finish."
         )

@@ -1,5 +1,6 @@
 """The user's training runs: jobs that each make one named model."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ from engine.models import store
 from engine.models.card import CARD, Card
 from engine.paths import SHIPPED, home
 from engine.recipes.schema import Recipe
-from engine.training import jobs
+from engine.training import jobs, trash
 from engine.training.checkpoint import checkpoint_path
 from engine.training.monitor import History, train_monitored
 from engine.training.quick import check
@@ -48,8 +49,13 @@ class TrainingJob:
 
 def listed() -> list[TrainingJob]:
     """List the training jobs, newest first."""
+    return among(jobs.listed(train_monitored))
+
+
+def among(found: Iterable[jobs.Job]) -> list[TrainingJob]:
+    """Read the recipes of jobs that train."""
     runs = []
-    for job in jobs.listed(train_monitored):
+    for job in found:
         with suppress(FewsightError):  # its learner or family may be gone from this release
             arguments = job.request.arguments
             runs.append(TrainingJob(job, Recipe.checked(arguments["recipe"]), arguments["key"]))
@@ -82,13 +88,29 @@ def start(recipe: Recipe) -> str:
 
 
 def delete(run: TrainingJob) -> None:
-    """Delete a run that has ended, with its model and, unless another needs it, its checkpoint."""
+    """Delete a run that has ended, with its model and, unless another needs it, its checkpoint.
+
+    For a week, `restore` brings them back.
+    """
     shared = any(other.key == run.key and other.job.id != run.job.id for other in listed())
 
     def delete_files() -> None:
+        model = [store.user_models() / run.name, store.result_path(run.name, shipped=False)]
+        trash.keep(run.job.id, [run.job.folder, checkpoint_path(run.key), *model * run.stored])
         if run.stored:
             store.delete(run.name)
         if not shared:
             checkpoint_path(run.key).unlink(missing_ok=True)
 
     jobs.delete(run.job.id, also=delete_files)
+
+
+def restore(id: str) -> None:
+    """Bring back a deleted run, unless another run or model has taken its name."""
+    with locked(home() / "jobs" / "names.lock"):
+        if kept := trash.held(id):
+            request = jobs.Request.read(kept / "jobs" / id / jobs.REQUEST)
+            name = Recipe.checked(request.arguments["recipe"]).name
+            if name in store.cards() or name in {run.name for run in listed()}:
+                raise FewsightError(f"The name {name} has been taken since. Delete that run first.")
+        trash.restore(id)

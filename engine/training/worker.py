@@ -54,7 +54,7 @@ class Worker:
         self.recent.append((now, done))
         then, before = self.recent[0]
         left = (total - done) * (now - then) / (done - before) if done > before else None
-        self._record(done=done, total=total, seconds_left=left)
+        self._record(done=done, total=total, activity=activity, seconds_left=left)
         self._obey_stop()
 
     def _asked_to_stop(self) -> bool:

@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 
 from dashboard.cli import app
 from dashboard.figures import methods
-from dashboard.stops import stops
+from dashboard.presenting.stops import stops
 from engine.studies import STUDIES
 
 MARKUP = '<img src=x onerror="window.ran=1"></script><b>{{ 7 * 7 }}</b>'

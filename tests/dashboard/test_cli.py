@@ -5,7 +5,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from dashboard import server
+from dashboard.app import server
 from dashboard.cli import app
 
 

@@ -3,13 +3,13 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
-from dashboard import models
+from dashboard.live import models
 from engine.models import store
 
 
 def test_serving_models_leaves_numpy_no_spare_threads():
     script = (
-        "import dashboard.models, threadpoolctl;"
+        "import dashboard.live.models, threadpoolctl;"
         "pools = threadpoolctl.threadpool_info();"
         "print({p['num_threads'] for p in pools if p['user_api'] == 'blas'})"
     )

@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 from dashboard.cli import app
 from dashboard.figures import methods
-from dashboard.presets import PRESETS
-from dashboard.scene import CURVE_FAMILIES, Scene
+from dashboard.views.curves.presets import PRESETS
+from dashboard.views.curves.scene import CURVE_FAMILIES, Scene
 from engine.evaluation.surprise import unlike_family
 
 

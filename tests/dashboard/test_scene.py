@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dashboard.scene import CURVE_FAMILIES, Scene
+from dashboard.views.curves.scene import CURVE_FAMILIES, Scene
 from engine.errors import FewsightError
 
 numbers = st.floats(-100, 100)

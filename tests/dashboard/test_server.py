@@ -2,7 +2,7 @@ import json
 import shutil
 from types import SimpleNamespace
 
-from dashboard import server
+from dashboard.app import server
 from engine.paths import SHIPPED
 
 

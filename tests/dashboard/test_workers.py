@@ -12,8 +12,8 @@ from types import ModuleType
 import psutil
 import pytest
 
-from dashboard import models
-from dashboard.workers import COSTLY_NICENESS, NICENESS, Workers
+from dashboard.live import models
+from dashboard.live.workers import COSTLY_NICENESS, NICENESS, Workers
 from engine.errors import FewsightError
 
 
@@ -100,7 +100,7 @@ def test_a_costly_call_has_a_worker_of_its_own_that_gives_way():
 
 def test_a_worker_ends_with_a_server_that_is_killed():
     script = (
-        "import os; from dashboard.workers import _Worker;"
+        "import os; from dashboard.live.workers import _Worker;"
         "worker = _Worker(()); print(worker.call(os.getpid), flush=True); os._exit(1)"
     )
     # The worker shares the server's stderr, so reading that to its end waits for the worker too.

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import engine
-from dashboard.scene import OPENING
+from dashboard.views.curves.scene import OPENING
 from engine.evaluation.benchmarks import Benchmark
 from engine.evaluation.evaluate import chunks_for
 from engine.evaluation.latent import LatentView

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
-from dashboard import shell
-from dashboard.scene import CURVE_FAMILIES, Scene
+from dashboard.app import shell
 from dashboard.views.curves import chart
+from dashboard.views.curves.scene import CURVE_FAMILIES, Scene
 from engine import FewsightError
 from engine.studies import STUDIES
 from engine.tasks import FAMILIES

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import engine
-from dashboard.scene import Scene
+from dashboard.views.curves.scene import Scene
 from engine import data
 from engine.leaderboard import rerun
 from engine.leaderboard.results import current_result, unpack

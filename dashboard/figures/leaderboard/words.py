@@ -3,6 +3,7 @@
 import math
 
 from dashboard.figures import tracks
+from dashboard.figures.captions import duration
 from dashboard.figures.leaderboard.board import Board, series_of
 from engine.evaluation.benchmarks import BLOCK
 from engine.evaluation.metrics import METRICS
@@ -134,7 +135,3 @@ def training(board: Board, card: Card) -> str:
         before += start.cost
         start = cards.pop(start.recipe.start_from or "", None)
     return duration(card.cost) + f" after {duration(before)}" * bool(before)
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"

@@ -1,17 +1,19 @@
 """The tabs under the chart. Only the open one is computed."""
 
+import numpy as np
 import streamlit as st
 
-from dashboard.figures import captions, picture
+from dashboard.figures import captions
 from dashboard.figures.inside import curve_attention
-from dashboard.figures.picture import Models
-from dashboard.scene import Scene
-from dashboard.text import plain
-from dashboard.views import inside
-from dashboard.views.curves import uncertainty
+from dashboard.live import controls, inside
+from dashboard.live.models import Models
+from dashboard.ui.text import plain
+from dashboard.views.curves import compute, uncertainty
+from dashboard.views.curves.controls import State
 
 
-def show(scene: Scene, models: Models) -> None:
+def show(state: State, models: Models) -> None:
+    """Draw the tabs, and the open one's content."""
     views = {
         "The learners": _learners,
         "Inside": _inside,
@@ -24,31 +26,36 @@ def show(scene: Scene, models: Models) -> None:
     for tab, view in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
-                view(scene, models)
+                view(state, models)
 
 
-def _table(scene: Scene, models: Models) -> None:
-    from dashboard.views.curves import table  # it brings pandas, which the first view can spare
+def _table(state: State, models: Models) -> None:
+    from dashboard.ui.point_table import Column, point_table  # the first view can spare its pandas
 
-    table.show(scene, models)
+    point_table(
+        "curves",
+        [Column("x"), Column("y")],
+        lambda: np.round(state.scene.listed(), 4),
+        lambda rows: state.change(points=rows.tolist()),
+    )
 
 
-def _inside(scene: Scene, models: Models) -> None:
-    question, steps = picture.question_of(scene), picture.last_step(scene, models)
-    if not len(question.x) or not steps:
+def _inside(state: State, models: Models) -> None:
+    question = compute.question_of(state.scene)
+    if not len(question.x) or not compute.last_step(state.scene, models):
         st.info("With no point or no step, there is no adapting to look inside.")
         return
     inside.show(
+        state.scene,
         models,
-        (question.x, question.y, question.grid),
-        steps,
+        compute.inside,
         lambda found: curve_attention(found, question.grid, question.x),
         "A row is one of the points, in their order, and its dot is where it lies. The "
         "stronger the shade, the more the answer at that x attends to it.",
     )
 
 
-def _learners(scene: Scene, models: Models) -> None:
+def _learners(state: State, models: Models) -> None:
     with st.container(horizontal=True, gap="medium"):
         for series, model in models.items():
             with st.container(width=310, gap="xsmall"):
@@ -61,15 +68,10 @@ def _learners(scene: Scene, models: Models) -> None:
                     st.caption(departures)
                 if model.card.recipe.note:
                     st.caption(f"**Its recipe.** {plain(model.card.recipe.note)}")
-    rules = st.expander("How it works", key="curves-rules", on_change="rerun")
-    if not rules.open:
-        return
-    rules.markdown(
-        f"**{scene.curves.title}.** {scene.curves.description} Each learner was prepared on many "
-        "tasks like this one. It now sees only the points on the chart, the *support set*, and "
-        "is scored at other inputs, the *queries*."
+    family = state.scene.curves
+    controls.explain(
+        models,
+        f"**{family.title}.** {family.description} Each learner was prepared on many tasks like "
+        "this one. It now sees only the points on the chart, the *support set*, and is scored at "
+        "other inputs, the *queries*.",
     )
-    for about in dict.fromkeys(series.about for series in models):
-        step = f"A step is {about.step}." if about.step else "It answers in one pass."
-        rules.markdown(f"**{about.title}.** {step} {about.paper}.")
-        rules.latex(about.rule)

@@ -1,26 +1,26 @@
 """The line under the chart that owns up to a simple method which does better."""
 
+from functools import lru_cache
+
 import streamlit as st
 
-from dashboard import models
-from dashboard.figures.picture import Models
-from dashboard.figures.rivals import SIMPLE, Upset, upset
-from dashboard.scene import MAX_LEARNERS, Scene
-from dashboard.text import plain
-from dashboard.views.curves import state
-from engine.models.card import Card
+from dashboard.live import models
+from dashboard.live.models import Models
+from dashboard.ui.text import plain
+from dashboard.views.curves.controls import State
+from dashboard.views.curves.figures.rivals import SIMPLE, Upset, upset
+from dashboard.views.curves.scene import CURVE_FAMILIES
 
 
-def show(scene: Scene, chosen: Models) -> None:
-    cards = models.cards()
-    shown = [model.card for model in chosen.values()]
-    simple = [cards[name] for name in map(scene.model_name, SIMPLE) if name in cards]
-    found = _upset(scene.family, [card.digest for card in shown + simple], scene, shown, simple)
+def show(state: State, chosen: Models) -> None:
+    """Name a simple method that beats the chosen learners on the benchmark, and offer it."""
+    scene = state.scene
+    found = _upset(scene.family, scene.owner, chosen)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if not found:
             return
         st.caption(plain(found.sentence), width="content")
-        if found.rival not in chosen and len(scene.learners) < MAX_LEARNERS:
+        if found.rival not in chosen and len(scene.learners) < scene.MOST_LEARNERS:
             added = {
                 "learners": [*scene.learners, found.rival.name],
                 "steps": max(scene.steps, found.steps),
@@ -28,8 +28,8 @@ def show(scene: Scene, chosen: Models) -> None:
             st.button("Show it", size="small", on_click=state.change, kwargs=added)
 
 
-@st.cache_resource(max_entries=64, show_spinner=False)
-def _upset(
-    family: str, digests: list[str], _scene: Scene, _shown: list[Card], _simple: list[Card]
-) -> Upset | None:
-    return upset(_scene.curves, _shown, _simple)
+@lru_cache(maxsize=64)
+def _upset(family: str, owner: str, chosen: Models) -> Upset | None:
+    cards = models.cards()
+    simple = [cards[name] for learner in SIMPLE if (name := f"{owner}/{learner}") in cards]
+    return upset(CURVE_FAMILIES[family], [model.card for model in chosen.values()], simple)

@@ -1,27 +1,27 @@
 """The tabs that put the bands to use and to the test."""
 
-from functools import partial
+from functools import lru_cache
 
 import numpy as np
 import streamlit as st
 
-from dashboard import workers
-from dashboard.components.figure import show_figure
-from dashboard.figures import picture
 from dashboard.figures.captions import score_text
-from dashboard.figures.picture import Models
 from dashboard.figures.series import Series
-from dashboard.figures.uncertainty import (
+from dashboard.live.cache import remembered
+from dashboard.live.models import Models
+from dashboard.live.page import field
+from dashboard.ui.figure import show_figure
+from dashboard.ui.text import plain
+from dashboard.views.curves import compute
+from dashboard.views.curves.controls import State
+from dashboard.views.curves.figures import picture
+from dashboard.views.curves.figures.uncertainty import (
     belief_sentence,
     latent_figure,
     measuring_figure,
     reliability_figure,
 )
-from dashboard.scene import Scene
-from dashboard.text import plain
-from dashboard.views.curves import state
-from dashboard.views.curves.controls import bound
-from engine.evaluation.active import ErrorCurves, error_curves
+from dashboard.views.curves.scene import CurvesScene
 from engine.evaluation.latent import LatentView
 from engine.evaluation.reliability import Reliability, reliability
 from engine.models.model import Model
@@ -29,11 +29,14 @@ from engine.models.model import Model
 RELIABILITY_TASKS = 200
 POSITIONS = np.linspace(-3, 3, 61)
 RIDGES = 6
+TASK_FIELDS = {"family", "shots", "seed", "noise", "task", "sketch", "points"}
 NO_BANDS = "None of the chosen learners has bands. Add one that does, such as the Neural Process."
 
 
-def measuring(scene: Scene, models: Models) -> None:
-    guide = picture.guide(scene, models)
+def measuring(state: State, models: Models) -> None:
+    """Compare measuring where a learner is least sure with measuring at random."""
+    scene = state.scene
+    guide = compute.guide(scene, models)
     if guide is None:
         st.info(NO_BANDS)
         return
@@ -43,15 +46,16 @@ def measuring(scene: Scene, models: Models) -> None:
         "Who chooses",
         list(guides),
         format_func=lambda name: guides[name].title,
-        **bound("guide", guide.name),
+        **field(state, "guide", guide.name),
     )
-    text.toggle("Mark its choice on the chart", **bound("suggest", scene.suggest))
+    text.toggle("Mark its choice on the chart", **field(state, "suggest"))
     if not scene.truth:
         chart.info("Measuring needs a true curve. Sketch one, or take a new task.")
         return
-    asked = scene.model_dump(include={*Scene.TASK_FIELDS})
-    asked["steps"] = picture.last_step(scene, models)
-    curves = _error_curves(asked, models[guide].card.digest, models[guide])
+    task = CurvesScene.checked(scene.model_dump(include=TASK_FIELDS))
+    steps = compute.last_step(scene, models)
+    with chart, st.spinner("Measuring…"):
+        curves = remembered(compute.measuring, task, models[guide], steps, costly=True)
     summary = (
         f"After {curves.points[-1] - curves.points[0]} more points, the error of {guide.title} is "
         f"{score_text(curves.chosen[-1])} if it chooses them and {score_text(curves.random[-1])} "
@@ -63,24 +67,8 @@ def measuring(scene: Scene, models: Models) -> None:
         show_figure(measuring_figure(guide, curves), summary, key="curves-measuring")
 
 
-@st.cache_resource(max_entries=64, show_spinner="Measuring…")
-def _error_curves(fields: dict, digest: str, _model: Model) -> ErrorCurves:
-    return workers.run(_measured, Scene(**fields), _model, costly=True)
-
-
-def _measured(scene: Scene, model: Model) -> ErrorCurves:
-    return error_curves(
-        model,
-        scene.source.curve,
-        *scene.support(),
-        scene.measurable_range,
-        noise=scene.noise_level,
-        seed=scene.seed,
-        steps=scene.steps,
-    )
-
-
-def reliability_diagrams(scene: Scene, models: Models) -> None:
+def reliability_diagrams(state: State, models: Models) -> None:
+    """Show how often each learner's bands hold new points, on fresh tasks."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         shots = st.segmented_control("Points seen", [1, 5, 10], default=5, required=True)
         st.markdown(
@@ -88,7 +76,8 @@ def reliability_diagrams(scene: Scene, models: Models) -> None:
             "overconfident; one **above** it is too cautious. Measured here, on "
             f"{RELIABILITY_TASKS} fresh tasks of the family that each learner was trained on."
         )
-    measured = {s: _reliability(model.card.digest, shots, model) for s, model in models.items()}
+    with st.spinner("Testing the bands…"):
+        measured = {s: remembered(_reliability, m, shots, costly=True) for s, m in models.items()}
     results = {series: result for series, result in measured.items() if result}
     if results:
         description = "The share of new points inside each band, against the band's level"
@@ -97,25 +86,26 @@ def reliability_diagrams(scene: Scene, models: Models) -> None:
         st.info(NO_BANDS)
 
 
-@st.cache_resource(max_entries=256, show_spinner="Testing the bands…")
-def _reliability(digest: str, shots: int, _model: Model) -> Reliability | None:
-    measure = partial(reliability, shots=shots, tasks=RELIABILITY_TASKS)
-    return workers.run(measure, _model, costly=True)
+def _reliability(model: Model, shots: int) -> Reliability | None:
+    return reliability(model, shots=shots, tasks=RELIABILITY_TASKS)
 
 
-def latent(scene: Scene, models: Models) -> None:
-    views = {series: _latent_view(model.card.digest, model) for series, model in models.items()}
+def latent(state: State, models: Models) -> None:
+    """Show a Neural Process's belief about z, and the curve that each z decodes to."""
+    scene, views = state.scene, {series: _latent_view(model) for series, model in models.items()}
     series, view = next(((s, v) for s, v in views.items() if v), (None, None))
     if series and view:
         _latent(scene, series, view)
     else:
         st.info("Among these learners, none has a latent z to move.")
     if not view or scene.family != "amplitude":
-        st.button("Show it on the scaled sine, where one number is the task", on_click=_amplitude)
+        example = CurvesScene(family="amplitude", learners=("np",), shots=2, samples=True)
+        label = "Show it on the scaled sine, where one number is the task"
+        st.button(label, on_click=state.show, args=(example,))
 
 
-def _latent(scene: Scene, series: Series, view: LatentView) -> None:
-    question = picture.question_of(scene)
+def _latent(scene: CurvesScene, series: Series, view: LatentView) -> None:
+    question = compute.question_of(scene)
     total = len(question.x)
     counts = sorted({*range(min(total, RIDGES - 1)), total})
     beliefs = {count: view.belief(question.x[:count], question.y[:count]) for count in counts}
@@ -134,10 +124,4 @@ def _latent(scene: Scene, series: Series, view: LatentView) -> None:
     )
 
 
-@st.cache_resource(max_entries=64, show_spinner=False)
-def _latent_view(digest: str, _model: Model) -> LatentView | None:
-    return LatentView.of(_model)
-
-
-def _amplitude() -> None:
-    state.change(**Scene(family="amplitude", learners=("np",), shots=2, samples=True).model_dump())
+_latent_view = lru_cache(maxsize=64)(LatentView.of)

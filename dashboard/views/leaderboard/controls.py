@@ -6,17 +6,20 @@ from typing import TypeVar
 
 import streamlit as st
 
-from dashboard import models
 from dashboard.figures import tracks
 from dashboard.figures.leaderboard import ranked, tables
 from dashboard.figures.leaderboard.board import Board, ResultsIndex
-from dashboard.linked import follow
+from dashboard.live import models, page
+from dashboard.live.state import SceneState
+from dashboard.ui.widgets import bound
+from dashboard.views.leaderboard.scene import BoardScene
 from engine.evaluation.benchmarks import Benchmark
 from engine.evaluation.metrics import METRICS, headline
 from engine.recipes.schema import Track
 from engine.tasks import FAMILIES
 
 Option = TypeVar("Option")
+State = SceneState[BoardScene]
 
 EXPORTS = {
     "CSV": (tables.csv, "csv"),
@@ -25,24 +28,28 @@ EXPORTS = {
 }
 
 
-def choose() -> tuple[Board, bool]:
-    """The board, and whether published figures stand beside it."""
-    name = st.selectbox(
+def choose(state: State) -> tuple[Board, bool]:
+    """Draw the sidebar. Return the board, and whether published figures stand beside it."""
+    if state.scene.family not in FAMILIES:
+        page.settle(state, family=BoardScene().family)
+    name = state.scene.family
+    st.selectbox(
         "Task family",
         list(FAMILIES),
         format_func=lambda name: FAMILIES[name].title,
-        **follow("leaderboard", "family", list(FAMILIES)),
+        **bound("board-family", name, lambda new: state.change(family=new, highlight=None)),
     )
     st.caption(FAMILIES[name].description)
     results = ResultsIndex.of(FAMILIES[name], models.cards())
-    if track := _pick("Track", results.tracks or [None], _track_title, tracks.HELP):
+    if track := _pick(state, "Track", results.tracks or [None], _track_title, tracks.HELP):
         results = ResultsIndex.of(results.family, models.cards(), track)
-    benchmark = _benchmark(results)
+    benchmark = _benchmark(state, results)
     rows = [entry.row for entry in results.entries.get(benchmark.key, [])]
     metrics = list(
         dict.fromkeys([headline(results.family), *(m for r in rows for m in r.episodes)])
     )
     metric = _pick(
+        state,
         "Rank by",
         metrics,
         lambda metric: {"mse": "Error"}.get(metric, METRICS[metric].title),
@@ -50,6 +57,7 @@ def choose() -> tuple[Board, bool]:
     )
     counts = sorted({step for row in rows for step in row.by_step if step})
     steps = _pick(
+        state,
         "Steps",
         [*counts, 0] if metric == metrics[0] else [0],
         lambda count: str(count or "All"),
@@ -57,7 +65,9 @@ def choose() -> tuple[Board, bool]:
         first=0,
     )
     board = results.board(benchmark, metric, steps or None)
-    beside = not ranked.papers(board) or st.toggle("Published figures", True)
+    beside = not ranked.papers(board) or st.toggle(
+        "Published figures", **page.field(state, "published")
+    )
     if board.standings:
         _exports(board)
     return board, beside
@@ -67,35 +77,49 @@ def _track_title(track: Track | None) -> str:
     return tracks.TRACKS[track].title if track else ""
 
 
-def _benchmark(results: ResultsIndex) -> Benchmark:
-    """Ways and shots are separate choices wherever the names have both."""
+def _benchmark(state: State, results: ResultsIndex) -> Benchmark:
+    """Offer ways and shots as separate choices, wherever the names have both."""
     offered = results.benchmarks
     sizes = [one.name.partition("-way ")[0] for one in offered if "-way " in one.name]
     if sizes:
-        ways = _pick("Ways", list(dict.fromkeys(sizes)), str, "How many classes to tell apart.")
+        ways = _pick(
+            state, "Ways", list(dict.fromkeys(sizes)), str, "How many classes to tell apart."
+        )
         offered = [one for one in offered if one.name.startswith(f"{ways}-way ")]
     by_name = {one.name.rpartition("-way ")[2].replace("-shot", ""): one for one in offered}
     names = sorted(by_name, key=lambda name: (len(name), name))
     help = "How many labelled examples a learner sees, of each class if there are classes."
-    return by_name[_pick("Shots", names, str, help, first=next(iter(by_name)))]
+    return by_name[_pick(state, "Shots", names, str, help, first=next(iter(by_name)))]
 
 
 def _pick(
+    state: State,
     label: str,
     options: Sequence[Option],
     title: Callable[[Option], str],
     help: str,
     first: Option | None = None,
 ) -> Option:
-    """With nothing to choose between, there is no control."""
-    name = label.split()[0].lower()
+    """Return the scene's choice if it is among the options, or else `first`, or else the first.
+
+    With nothing to choose between, there is no control.
+    """
+    name, by_text = label.split()[0].lower(), {str(option): option for option in options}
     if len(options) == 1:
-        st.query_params.pop(name, None)
+        page.settle(state, **{name: ""})
         return options[0]
-    widget = follow("leaderboard", name, options, first)
-    return st.segmented_control(
-        label, options, required=True, format_func=title, help=help, **widget
+    wanted = (getattr(state.scene, name), first, options[0])
+    text = next(str(choice) for choice in wanted if str(choice) in by_text)
+    page.settle(state, **{name: text})
+    st.segmented_control(
+        label,
+        list(by_text),
+        required=True,
+        format_func={text: title(option) for text, option in by_text.items()}.__getitem__,
+        help=help,
+        **page.field(state, name),
     )
+    return by_text[text]
 
 
 def _exports(board: Board) -> None:

@@ -4,13 +4,14 @@ import streamlit as st
 
 from dashboard.figures.leaderboard.words import number
 from dashboard.figures.series import Series
-from dashboard.text import plain
+from dashboard.ui.text import plain
 from engine.evaluation.frozen import RESULT, FrozenResult
 from engine.leaderboard.published import on_foundations
 from engine.wording import listing
 
 
 def show() -> None:
+    """Draw the table of DINOv2's scores, and the published ones under it."""
     result = FrozenResult.read(RESULT)
     st.markdown("#### With a pretrained backbone, not ranked", anchors=False)
     st.caption(

@@ -1,29 +1,34 @@
 """Scoring a row again, or a new model for the first time, as a job with progress."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from dashboard import access
 from dashboard.figures.leaderboard.board import Board
 from dashboard.figures.series import Series
-from dashboard.text import plain
+from dashboard.ui.jobs import follow, permitted, progress_bar
+from dashboard.ui.text import fail, plain
 from engine.evaluation.benchmarks import Benchmark
 from engine.leaderboard import rerun
 from engine.training import jobs
 
-POLL_SECONDS = 0.7
-
 
 def button(label: str, model: str, benchmark: Benchmark) -> None:
-    refusal = access.refusal()
-    help = refusal or f"Score it on {benchmark.tasks:,} episodes, on this machine."
-    if st.button(label, icon=":material/refresh:", disabled=bool(refusal), help=help):
-        access.require()
+    """Show a button that scores a model on a benchmark."""
+
+    def start() -> None:
         st.session_state["leaderboard-job"] = rerun.start(model, benchmark.key)
         st.toast("Scoring has started. Its progress shows below.", icon=":material/refresh:")
 
+    refusal = access.refusal()
+    help = refusal or f"Score it on {benchmark.tasks:,} episodes, on this machine."
+    icon = ":material/refresh:"
+    st.button(label, icon=icon, disabled=bool(refusal), help=help, on_click=permitted(start))
+
 
 def offer_unscored(board: Board) -> None:
-    """Models without a row here, such as those that the viewer has trained; then the jobs."""
+    """Offer to score models that have no row here, such as the viewer's, and show the jobs."""
     scored = {entry.card.name for entry in board.results.entries.get(board.benchmark.key, [])}
     able = [card.name for card in board.results.cards if card.recipe.takes(board.benchmark.ways)]
     if waiting := [name for name in able if name not in scored]:
@@ -37,37 +42,26 @@ def offer_unscored(board: Board) -> None:
             )
             button("Score it", name, board.benchmark)
     listed = rerun.listed()
-    if active := [job.id for job in listed if job.active]:
-        st.fragment(_progress, run_every=POLL_SECONDS)(active)
+    if any(job.active for job in listed):
+        follow(rerun.listed, _progress)
     for job in listed:
         if job.id == st.session_state.get("leaderboard-job") and not job.active:
             _ended(job)
 
 
-def _progress(known: list[str]) -> None:
-    active = [job for job in rerun.listed() if job.active]
-    if [job.id for job in active] != known:
-        st.rerun()
-    for job in active:
-        status = job.status
-        text = f"{status.done:,} of {status.total:,} episodes" if status.total else "waiting"
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.progress(status.done / (status.total or 1), f"{_subject(job)}: {text}")
-            locked = job.stopping or access.refusal() is not None
-            if st.button("Stop", key=f"leaderboard-stop-{job.id}", disabled=locked):
-                access.require()
-                jobs.stop(job.id)
+def _progress(listed: Sequence[jobs.Job]) -> None:
+    for job in listed:
+        if job.active:
+            progress_bar(job, _subject(job))
 
 
 def _ended(job: jobs.Job) -> None:
     del st.session_state["leaderboard-job"]
     if job.status.state == "finished":
-        st.success(f"{_subject(job)}: scored on this machine.", icon=":material/check:")
+        st.success(plain(f"{_subject(job)}: scored on this machine."), icon=":material/check:")
     elif job.status.state == "failed":
-        st.error(
-            f"{_subject(job)}: {plain(access.discreet(job.status.reason))}", icon=":material/error:"
-        )
+        fail(f"{_subject(job)}: {job.status.reason}")
 
 
 def _subject(job: jobs.Job) -> str:
-    return plain("{model} on {key}".format(**job.request.arguments))
+    return "{model} on {key}".format(**job.request.arguments)

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from dashboard import shell
 from dashboard.figures.leaderboard import tables, words
 from dashboard.figures.leaderboard.board import Board
 from dashboard.figures.series import Series
-from dashboard.scene import Scene
-from dashboard.text import plain
+from dashboard.live.page import field
+from dashboard.ui import address
+from dashboard.ui.text import plain
 from dashboard.views.leaderboard import rerunning
+from dashboard.views.leaderboard.controls import State
 from engine.evaluation.benchmarks import Benchmark
 from engine.leaderboard.ranking import Standing
 
@@ -25,10 +26,18 @@ HELP = {
 }
 
 
-def show(board: Board) -> None:
+def show(state: State, board: Board) -> None:
+    """Draw the table, and the chosen row's buttons and provenance."""
+    names = [standing.entry.card.name for standing in board.standings]
+    key = f"leaderboard-table-{board.title}-{board.metric}"
+
+    def picked() -> None:
+        for row in st.session_state[key].selection.rows:
+            state.change(row=names[row])
+
     table = tables.measured(board)
     helps = HELP | {"Adapts in": f"One episode, on {board.times.hardware}."}
-    picked = st.dataframe(
+    st.dataframe(
         dict(zip(table.headings, zip(*table.rows, strict=True), strict=True)),
         hide_index=True,
         height="content",
@@ -37,23 +46,15 @@ def show(board: Board) -> None:
             name: st.column_config.Column(help=helps.get(name), pinned=name in ("Rank", "Model"))
             for name in table.headings
         },
-        on_select="rerun",
+        on_select=picked,
         selection_mode="single-row",
-        key=f"leaderboard-table-{board.title}-{board.metric}",
-    ).selection.rows
-    names = [standing.entry.card.name for standing in board.standings]
+        key=key,
+    )
+    name = state.scene.row if state.scene.row in names else _first(board)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        index = min(picked[0], len(names) - 1) if picked else names.index(_first(board))
-        name = st.selectbox(
-            "Row",
-            names,
-            index,
-            # A session keeps each widget's formatter for good, so it must not hold on to the board.
-            lambda name: Series.of(name).title,
-            # Without a key, boards whose rows have the same titles would share one choice.
-            key=f"leaderboard-row-{index}-{' '.join(names)}",
-            width=230,
-        )
+        titles = {name: Series.of(name).title for name in names}
+        widget = field(state, "row", name)
+        st.selectbox("Row", names, format_func=titles.__getitem__, width=230, **widget)
         standing = board.standings[names.index(name)]
         _episodes(board, standing)
         rerunning.button("Re-run", name, board.benchmark)
@@ -68,23 +69,15 @@ def _first(board: Board) -> str:
 def _episodes(board: Board, standing: Standing) -> None:
     entry = standing.entry
     scores = entry.values(entry.row.metric, None)
-    acting = board.benchmark.family.kind == "control"
-    help = "Open its goal, with fresh rollouts" if acting else "Open it on its page"
+    help = "Open it on its page"
     help += f". It is one of the first {len(scores):,}." * (len(scores) < entry.row.tasks)
     for kind, index in entry.extremes().items():
         label = f"{kind.title()} episode: {words.brief(entry.row.metric, float(scores[index]))}"
-        if st.button(label, key=f"leaderboard-{kind}", help=help):
-            module, link = episode_link(entry.card.name, board.benchmark, index, entry.row.steps)
-            st.switch_page(shell.page(module), query_params=link)
+        link = episode_link(entry.card.name, board.benchmark, index)
+        st.button(label, f"leaderboard-{kind}", help, on_click=address.go, args=link)
 
 
-def episode_link(
-    model: str, benchmark: Benchmark, index: int, steps: int
-) -> tuple[str, dict[str, str]]:
-    """The page that shows a benchmark's episode, and the query that opens it there."""
-    if benchmark.family.kind == "control":
-        goal = shell.view("control").live.goal_text(benchmark.episode(index).task[0].tolist())
-        return "control", {"model": model, "goal": goal}
-    if benchmark.family.kind != "curve":
-        return "classify", {"model": model, "benchmark": benchmark.key, "episode": str(index)}
-    return "curves", Scene.of_episode(benchmark, index, model.partition("/")[2], steps).link()
+def episode_link(model: str, benchmark: Benchmark, index: int) -> tuple[str, dict[str, str]]:
+    """Return the page that shows a benchmark's episode, and the link that opens it there."""
+    link = {"model": model, "benchmark": benchmark.key, "episode": str(index)}
+    return address.PAGE_OF_KIND[benchmark.family.kind], link

@@ -1,34 +1,39 @@
-"""Everything that the page can do to the server. Each action checks that the visitor may."""
+"""Everything that the page can do to the server, as callbacks that check that the visitor may."""
 
 from collections.abc import Callable
-from typing import Any
 
-import streamlit as st
-
-from dashboard import access, models
-from engine.errors import FewsightError
+from dashboard.live import models
+from dashboard.live.state import SceneState
+from dashboard.ui.jobs import permitted
+from dashboard.views.train.scene import TrainScene
 from engine.recipes.schema import Recipe
 from engine.training import training_jobs
 
-
-def attempt(action: Callable[..., None], *arguments: Any) -> None:
-    """Do it and draw the page afresh, with the reason if it was refused."""
-    try:
-        access.require()
-        action(*arguments)
-    except FewsightError as error:
-        st.session_state["train-problem"] = str(error)
-    st.rerun()
+State = SceneState[TrainScene]
 
 
-def take_problem() -> str | None:
-    return st.session_state.pop("train-problem", None)
+def start(state: State, recipe: Recipe) -> None:
+    """Queue a recipe, and show its run."""
+    permitted(lambda: state.change(run=training_jobs.start(recipe), compared=None))()
 
 
-def start(recipe: Recipe) -> None:
-    st.query_params["run"] = training_jobs.start(recipe)
+def deleting(state: State, run: training_jobs.TrainingJob) -> Callable[[], None]:
+    """Return a callback that deletes a run with its model."""
+
+    def delete() -> None:
+        training_jobs.delete(run)
+        models.refresh()
+        state.change(deleted=run.job.id)
+
+    return permitted(delete)
 
 
-def delete(run: training_jobs.TrainingJob) -> None:
-    training_jobs.delete(run)
-    models.refresh()
+def restoring(state: State) -> Callable[[], None]:
+    """Return a callback that brings back the run that was deleted last."""
+
+    def restore() -> None:
+        training_jobs.restore(state.scene.deleted)
+        models.refresh()
+        state.change(run=state.scene.deleted, compared=None, deleted="")
+
+    return permitted(restore)

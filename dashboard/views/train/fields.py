@@ -3,59 +3,73 @@
 They do not clamp what is typed: the class refuses a bad value, and says why.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
 from pydantic.fields import FieldInfo
 
-from dashboard.text import plain
+from dashboard.ui.text import plain
+from dashboard.ui.widgets import bound
+from dashboard.views.train.actions import State
 from engine.settings import Settings
 
 BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 
-def values(settings: Settings, key: str, names: Collection[str] | None = None) -> dict[str, Any]:
+def entered(state: State, name: str, usual: Any, choices: Collection[Any] = ()) -> dict[str, Any]:
+    """Return arguments that keep a widget's value in the scene. It starts at `usual`."""
+    value = state.scene.entry(name, usual)
+    return bound(
+        f"train-{name}",
+        usual if choices and value not in choices else value,
+        lambda new: state.show(state.scene.with_entry(name, new, usual)),
+    )
+
+
+def values(
+    state: State, settings: Settings, key: str, names: Collection[str] | None = None
+) -> dict[str, Any]:
     """Show the fields `names`, or all, starting at `settings`. Return what the viewer entered."""
-    entered = {}
+    found = {}
     for name, field in type(settings).model_fields.items():
         if names is None or name in names:
             value = getattr(settings, name)
             if isinstance(value, Settings):
-                entered[name] = values(value, f"{key}-{name}")
+                found[name] = values(state, value, f"{key}-{name}")
             else:
-                entered[name] = _widget(name, field, value, f"{key}-{name}")
-    return entered
+                found[name] = _widget(name, field, value, partial(entered, state, f"{key}-{name}"))
+    return found
 
 
-def _widget(name: str, field: FieldInfo, value: Any, key: str) -> Any:
-    label = name.replace("_", " ").capitalize()
-    options: dict[str, Any] = {"key": key, "help": _help(field)}
+def _widget(name: str, field: FieldInfo, value: Any, kept: Callable[..., dict[str, Any]]) -> Any:
+    label, help = name.replace("_", " ").capitalize(), _help(field)
     if get_origin(field.annotation) is Literal:
         choices = get_args(field.annotation)
         if len(choices) == 1:
             return value
-        return st.selectbox(label, choices, choices.index(value), **options)
+        return st.selectbox(label, choices, help=help, **kept(value, choices))
     if isinstance(value, bool):
-        return st.toggle(label, value, **options)
+        return st.toggle(label, help=help, **kept(value))
     if isinstance(value, int) and type(None) not in get_args(field.annotation):
-        return st.number_input(label, value=value, step=_step(value), **options)
+        return st.number_input(label, step=_step(value), help=help, **kept(value))
     if field.annotation is float:
-        return st.number_input(label, value=float(value), step=_step(value), format="%g", **options)
+        step = _step(float(value))
+        return st.number_input(label, step=step, format="%g", help=help, **kept(float(value)))
     if isinstance(value, tuple):
-        text = st.text_input(label, ", ".join(map(str, value)), max_chars=100, **options)
+        text = st.text_input(label, max_chars=100, help=help, **kept(", ".join(map(str, value))))
         return text.replace(",", " ").split()
     if set(get_args(field.annotation)) in ({int, type(None)}, {float, type(None)}):
-        text = "" if value is None else f"{value:g}"
-        return (
-            st.text_input(label, text, max_chars=20, placeholder="none", **options).strip() or None
-        )
+        widget = kept("" if value is None else f"{value:g}")
+        text = st.text_input(label, max_chars=20, placeholder="none", help=help, **widget)
+        return text.strip() or None
     # Free text could name a file on the server, so it keeps the shipped recipe's value.
     return value
 
 
 def _step(value: float) -> Any:
-    """A step of the value's own order of magnitude."""
+    """Return a step of the value's own order of magnitude."""
     if isinstance(value, int):
         return 10 ** max(len(str(abs(value))) - 2, 0)
     return float(f"1e{f'{value or 0.01:e}'.partition('e')[2]}")

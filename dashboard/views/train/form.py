@@ -6,8 +6,11 @@ from typing import Any
 import streamlit as st
 
 from dashboard import access
-from dashboard.text import plain
+from dashboard.live import page
+from dashboard.ui.text import fail, plain
 from dashboard.views.train import actions, fields
+from dashboard.views.train.actions import State
+from dashboard.views.train.fields import entered
 from engine.errors import FewsightError
 from engine.learners import learner_named, learners_for
 from engine.learners.base import About
@@ -22,31 +25,39 @@ from engine.training.quick import check, quick_recipe
 OPTIMISER = ("learning_rate", "schedule", "clip", "weight_decay")
 
 
-def show() -> Recipe | None:
+def show(state: State) -> Recipe | None:
     """Draw the form, and return its recipe unless that is refused."""
-    family, learner = _pairing()
+    family, learner = _pairing(state)
     base = quick_recipe(family.name, learner)
-    key = f"train-{base.name}"
+    key = base.name
     last = max(index for index, stage in enumerate(base.stages) if isinstance(stage, Train))
     stage = base.stages[last]
-    training = fields.values(stage, key, ["iterations"])
+    training = fields.values(state, stage, key, ["iterations"])
     name = st.text_input(
-        "Name", max_chars=40, placeholder="Optional", key="train-name", help="For the new model."
+        "Name",
+        max_chars=40,
+        placeholder="Optional",
+        help="For the new model.",
+        **entered(state, "name", ""),
     )
     button = st.container()
-    ranges = _ranges(family)
+    ranges = _ranges(state, family)
     with st.expander("Episodes"):
-        training |= fields.values(stage, key, ["tasks"])
-        training["shape"] = stage.shape.model_dump() | _sizes(family, learner, stage.shape, key)
+        training |= fields.values(state, stage, key, ["tasks"])
+        training["shape"] = stage.shape.model_dump() | _sizes(
+            state, family, learner, stage.shape, key
+        )
     with st.expander("Learner"):
         start = base.start_from
-        if start and not st.toggle(plain(f"Start from {start}"), True, key=f"{key}-warm"):
+        if start and not st.toggle(
+            plain(f"Start from {start}"), **entered(state, f"{key}-warm", True)
+        ):
             start = None
         usual = learner_named(learner, family).Options.checked(base.options)
-        options = fields.values(usual, f"{key}-options")
+        options = fields.values(state, usual, f"{key}-options")
     with st.expander("Optimiser"):
-        training |= fields.values(stage, key, OPTIMISER)
-        seed = fields.values(base, key, ["seed"])
+        training |= fields.values(state, stage, key, OPTIMISER)
+        seed = fields.values(state, base, key, ["seed"])
     with button:
         try:
             stages = [*base.stages[:last], stage.changed(**training), *base.stages[last + 1 :]]
@@ -60,49 +71,58 @@ def show() -> Recipe | None:
             )
             check(recipe)
         except FewsightError as error:
-            _start_button(None)
-            access.fail(error)
+            _start_button(state, None)
+            fail(error)
             return None
-        _start_button(recipe)
+        _start_button(state, recipe)
     return recipe
 
 
-def _pairing() -> tuple[Family, str]:
-    family = FAMILIES[
-        st.selectbox(
-            "Task family",
-            [name for name, family in FAMILIES.items() if not family.trained_on],
-            format_func=lambda name: FAMILIES[name].title,
-            key="train-family",
-            help="The tasks to learn from.",
-        )
-    ]
+def _pairing(state: State) -> tuple[Family, str]:
+    names = [name for name, family in FAMILIES.items() if not family.trained_on]
+    family = FAMILIES[state.scene.family if state.scene.family in names else names[0]]
     offered = _trainable(family)
-    learner = st.selectbox(
+    learner = state.scene.learner if state.scene.learner in offered else next(iter(offered))
+    page.settle(state, family=family.name, learner=learner)
+    st.selectbox(
+        "Task family",
+        names,
+        format_func=lambda name: FAMILIES[name].title,
+        help="The tasks to learn from.",
+        **page.field(state, "family"),
+    )
+    st.selectbox(
         "Learner",
         list(offered),
         format_func=lambda name: offered[name].title,
-        key="train-learner",
+        **page.field(state, "learner"),
     )
     st.caption(plain(offered[learner].idea))
     return family, learner
 
 
-def _sizes(family: Family, learner: str, shape: EpisodeSpec, key: str) -> dict[str, Any]:
+def _sizes(
+    state: State, family: Family, learner: str, shape: EpisodeSpec, key: str
+) -> dict[str, Any]:
     if family.kind == "control":
         labels = {"shots": "Rollouts for an update", "queries": "Rollouts to judge by"}
         return {
-            name: [st.number_input(label, value=getattr(shape, name)[0], key=f"{key}-{name}")] * 2
+            name: [
+                st.number_input(
+                    label, step=1, **entered(state, f"{key}-{name}", getattr(shape, name)[0])
+                )
+            ]
+            * 2
             for name, label in labels.items()
             if name == "queries" or learner == "maml"  # no other agent adapts in training
         }
     st.caption("Each is a span: the fewest, then the most.")
     by_class = isinstance(family, ClassFamily) and not family.labels
-    return fields.values(shape, key, ["shots", "queries"] + ["ways"] * by_class)
+    return fields.values(state, shape, key, ["shots", "queries"] + ["ways"] * by_class)
 
 
 def _trainable(family: Family) -> dict[str, About]:
-    """The learners that have something to meta-train on this family."""
+    """Return the learners that have something to meta-train on this family."""
     return {
         name: learner.about
         for name, learner in learners_for(family).items()
@@ -110,8 +130,8 @@ def _trainable(family: Family) -> dict[str, About]:
     }
 
 
-def _ranges(family: Family) -> dict[str, tuple[float, float]]:
-    """Only those that the viewer changed, so that equal recipes have equal keys."""
+def _ranges(state: State, family: Family) -> dict[str, tuple[float, float]]:
+    """Return only the ranges that the viewer changed, so that equal recipes have equal keys."""
     parameters = [parameter for parameter in family.parameters if not parameter.options]
     if not parameters:
         return {}
@@ -121,14 +141,15 @@ def _ranges(family: Family) -> dict[str, tuple[float, float]]:
         for parameter in parameters:
             usual = (round(float(parameter.low), 4), round(float(parameter.high), 4))
             left, right = st.columns(2, vertical_alignment="bottom")
-            key = f"train-{family.name}-{parameter.name}"
+            key = f"{family.name}-{parameter.name}"
             style: dict[str, Any] = {"step": 0.1, "format": "%g"}
-            low = left.number_input(parameter.label, value=usual[0], key=f"{key}-low", **style)
+            low = left.number_input(
+                parameter.label, **entered(state, f"{key}-low", usual[0]), **style
+            )
             high = right.number_input(
                 f"{parameter.label}, upper end",
-                value=usual[1],
-                key=f"{key}-high",
                 label_visibility="collapsed",
+                **entered(state, f"{key}-high", usual[1]),
                 **style,
             )
             if (low, high) != usual:
@@ -143,7 +164,7 @@ def _variant(name: str) -> str | None:
     return variant or None
 
 
-def _start_button(recipe: Recipe | None) -> None:
+def _start_button(state: State, recipe: Recipe | None) -> None:
     if recipe and recipe.start_from:
         st.caption(plain(f"Starts from the weights of {recipe.start_from}."))
     pressed = st.button(
@@ -154,5 +175,7 @@ def _start_button(recipe: Recipe | None) -> None:
         key="train-start",
         disabled=recipe is None or access.refusal() is not None,
     )
+    # Not in a callback, which would hold the recipe from before the last entry.
     if pressed and recipe:
-        actions.attempt(actions.start, recipe)
+        actions.start(state, recipe)
+        st.rerun()

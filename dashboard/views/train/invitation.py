@@ -1,21 +1,25 @@
 """What the page shows until there is a run: how far training takes the chosen learner."""
 
+from functools import lru_cache
+
 import streamlit as st
 
-from dashboard import access, models
-from dashboard.components.figure import show_figure
-from dashboard.figures import snapshots
+from dashboard import access
 from dashboard.figures.series import Series
 from dashboard.figures.style import Figure
-from dashboard.text import plain
+from dashboard.live import models
+from dashboard.ui.figure import show_figure
+from dashboard.ui.text import plain
 from dashboard.views.train import actions
+from dashboard.views.train.figures import snapshots
 from engine.evaluation.snapshot import snapshot
+from engine.models.model import Model
 from engine.recipes.schema import Recipe
 from engine.training import jobs
 
 
-def show(recipe: Recipe | None) -> None:
-    """`recipe` is what the sidebar describes, or None while that is refused."""
+def show(state: actions.State, recipe: Recipe | None) -> None:
+    """Draw the invitation. `recipe` is what the sidebar describes, unless that is refused."""
     st.header("Watch a learner learn to learn", anchor=False)
     st.markdown(
         "Choose a task family and a learner in the sidebar. Its answer to one fixed task will "
@@ -27,7 +31,8 @@ def show(recipe: Recipe | None) -> None:
         label = f"Train {Series.of(name).title} on {family.title}"
         icon, locked = ":material/play_arrow:", access.refusal() is not None
         if st.button(plain(label), "train-first", type="primary", icon=icon, disabled=locked):
-            actions.attempt(actions.start, recipe)
+            actions.start(state, recipe)
+            st.rerun()
         # A look at images or a simulator would take too long for a page that is only being opened.
         if family.kind != "image" and not family.simulated and name in models.cards():
             _contrast(name)
@@ -39,7 +44,7 @@ def show(recipe: Recipe | None) -> None:
 
 
 def _contrast(name: str) -> None:
-    figures = _before_and_after(name, models.cards()[name].digest)
+    figures = _before_and_after(models.load(name))
     with st.container(key="train-contrast"):
         for column, (title, figure) in zip(
             st.columns(2, gap="medium"), figures.items(), strict=True
@@ -49,9 +54,9 @@ def _contrast(name: str) -> None:
                 show_figure(figure, title, key=f"train-{title}")
 
 
-@st.cache_resource(max_entries=32, show_spinner=False)
-def _before_and_after(name: str, digest: str) -> dict[str, Figure]:
-    model, line = models.load(name), {"color": Series.of(name).colour, "width": 2.5}
+@lru_cache(maxsize=32)
+def _before_and_after(model: Model) -> dict[str, Figure]:
+    line = {"color": Series.of(model.name).colour, "width": 2.5}
     learners = {
         "Untrained": model.card.recipe.build().to(model.device).eval(),
         "Fully trained, as shipped": model.learner,

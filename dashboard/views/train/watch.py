@@ -1,118 +1,108 @@
 """The main area: the run on show, live, and the table of all runs."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
-from dashboard import access, models, shell
-from dashboard.components.bridge import mount
-from dashboard.figures import runs as words
-from dashboard.figures.training import picture
-from dashboard.scene import Scene
-from dashboard.text import plain
+from dashboard import access
+from dashboard.live import models, page
+from dashboard.ui import address
+from dashboard.ui.bridge import mount
+from dashboard.ui.jobs import follow, permitted, stop_button
+from dashboard.ui.widgets import bound
 from dashboard.views.train import actions
+from dashboard.views.train.actions import State
+from dashboard.views.train.figures import runs as words
+from dashboard.views.train.figures.training import picture
+from dashboard.views.train.scene import MOST_COMPARED
 from engine.evaluation.snapshot import SHOTS, fixed_task
 from engine.tasks.curves import CurveFamily
 from engine.training import jobs, training_jobs
+from engine.training.monitor import train_monitored
 from engine.training.training_jobs import TrainingJob
 
-BUSY_SECONDS = 0.7
-IDLE_SECONDS = 5.0  # another viewer may start a run
-MOST_COMPARED = 5
+
+def show(state: State, every: list[TrainingJob]) -> None:
+    """Draw the choice of runs, and follow them."""
+    shown, compared = _choose(state, every)
+    follow(lambda: jobs.listed(train_monitored), lambda found: _live(shown, compared, found))
 
 
-def show(every: list[TrainingJob]) -> None:
-    shown, compared = _choose(every)
-    pause = BUSY_SECONDS if any(run.job.active for run in every) else IDLE_SECONDS
-    st.fragment(_live, run_every=pause)(shown, compared, _outline(every))
-
-
-def _outline(every: list[TrainingJob]) -> list[tuple[str, str, bool]]:
-    """What the widgets depend on."""
-    return [(run.job.id, run.job.status.state, run.job.stopping) for run in every]
-
-
-def _choose(every: list[TrainingJob]) -> tuple[str, list[str]]:
-    """The run on show is kept in the address, so that a reload or a link finds it again."""
+def _choose(state: State, every: list[TrainingJob]) -> tuple[str, list[str]]:
     by_id = {run.job.id: run for run in every}
-    shown = by_id.get(st.query_params.get("run", ""), every[0])
-    st.session_state["train-run"] = shown.job.id
-    # Scores compare only on the same tasks.
-    tasks = shown.recipe.tasks()
-    rivals = [id for id, run in by_id.items() if run is not shown and run.recipe.tasks() == tasks]
+    shown = by_id.get(state.scene.run, every[0])
+    page.settle(state, run=shown.job.id)
+    family, tasks = shown.recipe.family, shown.recipe.tasks()
+    rivals = [id for id, run in by_id.items() if run is not shown and run.recipe.family == family]
+    # Unasked, only runs on the same ranges are overlaid, since only their scores compare.
+    alike = [id for id in rivals if by_id[id].recipe.tasks() == tasks][:2]
+    wanted = alike if state.scene.compared is None else state.scene.compared
+    compared = [id for id in dict.fromkeys(wanted) if id in rivals]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Run",
             list(by_id),
             format_func=lambda id: words.title(by_id[id]),
-            key="train-run",
             width=290,
-            on_change=lambda: st.query_params.update(run=st.session_state["train-run"]),
+            **bound("train-run", shown.job.id, lambda id: state.change(run=id, compared=None)),
         )
-        compared = st.multiselect(
+        st.multiselect(
             "Compare with",
             rivals,
-            rivals[:2],
             format_func=lambda id: words.series(by_id[id]).title,
-            key=f"train-compared-{shown.job.id}",
             max_selections=MOST_COMPARED,
-            placeholder="Choose runs" if rivals else "No similar run",
+            placeholder="Choose runs" if rivals else "No other run on this family",
             disabled=not rivals,
+            **page.field(state, "compared", compared),
         )
-        _buttons(shown)
+        _buttons(state, shown)
     return shown.job.id, compared
 
 
-def _buttons(run: TrainingJob) -> None:
+def _buttons(state: State, run: TrainingJob) -> None:
     job, locked = run.job, access.refusal() is not None
     if job.active:
-        if st.button(
-            "Stop", icon=":material/pause:", key="train-stop", disabled=locked or job.stopping
-        ):
-            actions.attempt(jobs.stop, job.id)
+        stop_button(job, "train-stop")
     elif job.status.state != "finished":
-        if st.button("Resume", icon=":material/play_arrow:", key="train-resume", disabled=locked):
-            actions.attempt(jobs.resume, job.id)
+        resume, icon = permitted(jobs.resume, job.id), ":material/play_arrow:"
+        st.button("Resume", "train-resume", icon=icon, disabled=locked, on_click=resume)
     elif run.stored:
-        module, link = _link(run)
-        if module in shell.PAGES and st.button(
-            f"Open in {shell.PAGES[module]}", type="primary", key="train-open"
-        ):
-            models.refresh()
-            st.switch_page(shell.page(module), query_params=link)
-    with st.popover("Delete", disabled=locked or job.active, key=f"train-deleting-{job.id}"):
-        st.markdown(plain(f"Delete this run, with its checkpoint and its model, {run.name}?"))
-        if st.button("Delete for good", key="train-delete", disabled=locked or job.active):
-            actions.attempt(actions.delete, run)
-
-
-def _link(run: TrainingJob) -> tuple[str, dict[str, str]]:
-    """The page for a model. Curves opens on the task that was watched, with the shipped model."""
-    family, learner = run.recipe.tasks(), run.recipe.learner
-    if not isinstance(family, CurveFamily):
-        return "control" if family.kind == "control" else "classify", {"model": run.name}
-    task = fixed_task(family)
-    shipped = [learner] * (f"{family.name}/{learner}" in models.cards())
-    scene = {
-        "family": family.name,
-        "learners": [run.name.partition("/")[2], *shipped],
-        "shots": SHOTS,
-        "seed": task.seed,
-        "task": [
-            (name, task.values[name]) for name in run.recipe.ranges if abs(task.values[name]) <= 100
-        ],
-    }
-    return "curves", Scene.checked(scene).link()
-
-
-def _live(shown: str, compared: list[str], outline: list[tuple[str, str, bool]]) -> None:
-    every = training_jobs.listed()
-    if _outline(every) != outline:
-        st.rerun()
-    by_id = {run.job.id: run for run in every}
-    run = by_id[shown]
-    headline = access.discreet(words.headline(run, jobs.ahead_of(shown)))
-    mount(
-        "train", {"headline": headline, **picture(run, [by_id[id] for id in compared])}, key="train"
+        name = address.PAGE_OF_KIND[run.recipe.tasks().kind]
+        label = f"Open in {name.title()}"
+        st.button(label, "train-open", type="primary", on_click=_open, args=(name, run))
+    st.button(
+        "Delete",
+        "train-delete",
+        "Delete this run, with its checkpoint and its model. You can bring them back.",
+        disabled=locked or job.active,
+        on_click=actions.deleting(state, run),
     )
+
+
+def _open(name: str, run: TrainingJob) -> None:
+    """Open a model on its page. Curves shows the task that was watched, and the shipped model."""
+    models.refresh()
+    family, link = run.recipe.tasks(), {"model": run.name}
+    if isinstance(family, CurveFamily):
+        task, own = fixed_task(family), run.name.partition("/")[2]
+        values = ((name, task.values[name]) for name in run.recipe.ranges)
+        link |= {
+            "learners": ",".join([own, *models.on_track(family.name, [run.recipe.learner], None)]),
+            "shots": str(SHOTS),
+            "seed": str(task.seed),
+            "task": ",".join(f"{name}:{value}" for name, value in values if abs(value) <= 100),
+        }
+    address.go(name, link)
+
+
+def _live(shown: str, compared: list[str], found: Sequence[jobs.Job]) -> None:
+    every = training_jobs.among(found)
+    by_id = {run.job.id: run for run in every}
+    if shown not in by_id:  # another viewer has just deleted it
+        st.rerun()
+    run, others = by_id[shown], [by_id[id] for id in compared if id in by_id]
+    headline = access.discreet(words.headline(run, jobs.ahead_of(shown)))
+    mount("train", {"headline": headline, **picture(run, others)}, key="train")
     st.dataframe(words.table(every, models.cards()), hide_index=True)
     with st.expander("This run's recipe"):
         st.caption("Save it as recipe.json, and `fewsight train recipe.json` makes the same model.")

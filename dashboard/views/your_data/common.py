@@ -1,44 +1,71 @@
 """What tables and images share on this page."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import streamlit as st
 
 from dashboard import access
-from dashboard.private import Work
-from dashboard.text import plain
-
-PRIVACY = (
-    "What you upload is held by this server for this browser tab alone. No other visitor can see "
-    "it, and reloading the page forgets it."
-)
-REFRESH_SECONDS = 1.0
+from dashboard.live.state import SceneState
+from dashboard.ui import jobs
+from dashboard.ui.text import fail, plain
+from dashboard.workspace import results
+from dashboard.workspace.results import Result
+from dashboard.workspace.store import jobs_in
+from engine.training.jobs import Job
 
 
 def allowed() -> bool:
-    """Whether this visitor may use the server's processor. If not, say why."""
+    """Tell whether this visitor may use the server's processor, and if not, show why."""
     if reason := access.refusal():
         st.info(plain(reason), icon=":material/lock:")
     return not reason
 
 
 def show_notes(notes: Iterable[str]) -> None:
+    """Show what the visitor should know about how their data was read."""
     for note in notes:
         st.warning(plain(note), icon=":material/info:")
 
 
-def show_problem(problem: str) -> None:
-    st.error(plain(problem), icon=":material/error:")
+def keep_upload(state: SceneState[Any], content: bytes) -> str:
+    """Keep a file and return its id, after deleting those that no Undo could bring back."""
+    access.require()
+    kind, workspace = state.kind.NAME, state.workspace
+    mentioned = json.dumps([entry.private for entry in state.within_reach()])
+    held = (path.name for path in workspace.folder.glob(f"{kind}/*"))
+    workspace.prune(kind, [id for id in held if id in mentioned])
+    return results.add_upload(workspace, content, kind)
 
 
-@st.fragment(run_every=REFRESH_SECONDS)
-def follow(work: Work, stop: Callable[[], None], more: Callable[[], None] = lambda: None) -> None:
-    """Show progress, and the whole page again once the work has ended."""
-    if not work.running:
-        st.rerun()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.progress(min(work.share, 1.0), plain(work.doing))
-        if st.button("Stop", icon=":material/stop:"):
-            stop()
-            st.rerun()
-    more()
+def uploader(name: str, take: Callable[[Any], None], label: str, *kinds: str, **more: Any) -> None:
+    """Show a file uploader that hands its files to `take`, and is then empty again."""
+    rounds = st.session_state.setdefault("uploads", {})
+    key = f"upload-{name}-{rounds.get(name, 0)}"
+
+    def taken() -> None:
+        rounds[name] = rounds.get(name, 0) + 1
+        if files := st.session_state[key]:
+            jobs.permitted(take, files)()
+
+    st.file_uploader(label, kinds, key=key, on_change=taken, **more)
+
+
+def follow(result: Result, more: Callable[[Job], None] = lambda job: None) -> None:
+    """Show the progress of the visitor's comparisons, and `more` of the one that makes `result`."""
+
+    def draw(found: Sequence[Job]) -> None:
+        for job in found:
+            own = job.request.arguments["out"] == str(result.path)
+            jobs.progress_bar(job, "This comparison" if own else "An earlier comparison")
+            if own:
+                more(job)
+
+    jobs.follow(lambda: [job for job in jobs_in(result.workspace.folder) if job.active], draw)
+
+
+def show_failure(job: Job | None, reworded: Callable[[str], str] = str) -> None:
+    """Show why the last attempt at a comparison failed, if it did."""
+    if job and job.status.state == "failed":
+        fail(reworded(job.status.reason))

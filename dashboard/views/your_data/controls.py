@@ -5,13 +5,16 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from dashboard.text import plain
-from dashboard.views.curves.controls import bound
-from dashboard.views.your_data import state
-from dashboard.views.your_data.state import Upload
+from dashboard.live.state import SceneState
+from dashboard.ui.text import plain
+from dashboard.ui.widgets import bound
+from dashboard.views.your_data.reading import Reading
+from dashboard.views.your_data.scene import TableScene
 from engine.errors import FewsightError
 from engine.fitting.layout import MOST_INPUTS
 from engine.tables.conventions import CODE_PAGES, DateOrder, Decimal
+
+State = SceneState[TableScene]
 
 EFFORTS = {0.05: "A twentieth", 1.0: "Usual", 4.0: "4 times", 16.0: "16 times"}
 CONVENTIONS = {
@@ -22,26 +25,27 @@ CONVENTIONS = {
 }
 
 
-def show(upload: Upload, unreadable: bool) -> None:
+def show(state: State, reading: Reading, unreadable: bool) -> None:
+    """Draw the sidebar, with the way to read the file unfolded if that is `unreadable`."""
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.markdown(f"**{plain(upload.name[:60])}**", width="stretch")
-        st.button("Close", type="tertiary", on_click=state.replace, args=[None])
+        st.markdown(f"**{plain(state.scene.name[:60])}**", width="stretch")
+        st.button("Close", type="tertiary", on_click=state.show, args=(TableScene(),))
     with suppress(FewsightError):  # the page itself says why the file cannot be read
-        _columns(upload)
-    _question(upload)
+        _columns(state, reading)
+    _question(state)
     with st.expander("Reading the file", expanded=unreadable):
-        _conventions(upload)
+        _conventions(state)
 
 
-def _columns(upload: Upload) -> None:
-    columns, shown = list(dict.fromkeys(upload.table.columns)), dict(upload.choices)
+def _columns(state: State, reading: Reading) -> None:
+    columns, shown = list(dict.fromkeys(reading.table.columns)), dict(state.scene.columns)
     with suppress(FewsightError):
-        shown = upload.layout.model_dump()
+        shown = reading.layout.model_dump(mode="json")
 
     def choice(name: str, value: Any) -> dict[str, Any]:
         def apply(chosen: Any) -> None:
             kept = {} if name == "wide" else shown
-            upload.change(choices=kept | {name: [chosen] if wide and name == "x" else chosen})
+            state.change(columns=kept | {name: [chosen] if wide and name == "x" else chosen})
 
         return bound(f"own-{name}-{wide and name != 'wide'}", value, apply)
 
@@ -67,12 +71,12 @@ def _columns(upload: Upload) -> None:
         st.selectbox("Target", columns, None, **choice("y", y))
 
 
-def _question(upload: Upload) -> None:
+def _question(state: State) -> None:
     def setting(name: str) -> dict[str, Any]:
         def apply(value: Any) -> None:
-            upload.change(plan=upload.plan.changed(**{name: value}))
+            state.change(plan=state.scene.plan.changed(**{name: value}))
 
-        return bound(f"own-{name}", getattr(upload.plan, name), apply)
+        return bound(f"own-{name}", getattr(state.scene.plan, name), apply)
 
     st.slider("Rows that a new task starts with", 1, 20, **setting("shots"))
     st.segmented_control(
@@ -93,14 +97,14 @@ def _question(upload: Upload) -> None:
     )
 
 
-def _conventions(upload: Upload) -> None:
+def _conventions(state: State) -> None:
     def setting(name: str) -> dict[str, Any]:
         def apply(value: str | None) -> None:
-            conventions = upload.conventions.changed(**{name: value or None})
-            choices = {} if name in ("sheet", "encoding") else upload.choices
-            upload.change(conventions=conventions, choices=choices)
+            conventions = state.scene.conventions.changed(**{name: value or None})
+            choices = {} if name in ("sheet", "encoding") else state.scene.columns
+            state.change(conventions=conventions, columns=choices)
 
-        return bound(f"own-{name}", getattr(upload.conventions, name) or "", apply)
+        return bound(f"own-{name}", getattr(state.scene.conventions, name) or "", apply)
 
     def named(option: str) -> str:
         return option or "as the file shows"
@@ -112,7 +116,7 @@ def _conventions(upload: Upload) -> None:
 
 
 def in_page_terms(message: str) -> str:
-    """The engine's messages name the command line's options."""
+    """Reword an engine's message, which names the command line's options, for this page."""
     for option, control in CONVENTIONS.items():
         message = message.replace(f"--{option}", f"“{control}” under “Reading the file”")
     return message.replace("(--task)", "in the sidebar")

@@ -1,59 +1,87 @@
 """A table's way through the page: confirm, train, judge."""
 
+from typing import Any
+
 import streamlit as st
 
-from dashboard.components.figure import show_figure
-from dashboard.figures.your_data.summary import preview_figure, progress_figure
-from dashboard.text import headline
-from dashboard.views.your_data import common, controls, result, state, welcome
-from dashboard.views.your_data.state import Upload
+from dashboard.live.state import SceneState
+from dashboard.ui.figure import show_figure
+from dashboard.ui.jobs import permitted
+from dashboard.ui.text import fail, headline, warn
+from dashboard.views.your_data import common, controls, verdict, welcome
+from dashboard.views.your_data.figures import preview_figure, progress_figure
+from dashboard.views.your_data.reading import Reading, reading_of
+from dashboard.views.your_data.scene import TableScene
+from dashboard.workspace.results import Result
 from engine.errors import FewsightError
+from engine.fitting.archive import unarchived
 from engine.fitting.folds import splits
+from engine.fitting.work import fit_table, validation_errors
+from engine.training.jobs import Job
+
+State = SceneState[TableScene]
 
 
-def show() -> None:
-    upload = state.upload()
-    if upload is None:
-        welcome.show()
-        return
-    problem = None
+def show(state: State, sidebar: Any) -> None:
+    """Draw the view, with its controls in the container `sidebar`."""
+    scene, reading, problem = state.scene, None, ""
     try:
-        splits(upload.collection, upload.plan.shots, upload.plan.seed)
+        if scene.upload:
+            reading = reading_of(state)
+            splits(reading.collection, scene.plan.shots, scene.plan.seed)
     except FewsightError as error:
         problem = str(error)
-    with st.sidebar:
-        controls.show(upload, unreadable="--" in (problem or ""))
-    work = upload.work
     if problem:
-        common.show_problem(controls.in_page_terms(problem))
-    elif work and work.result:
-        result.show(work.result)
-    elif work and work.running:
-        headline("Training seven methods, and checking each on tasks that it has not seen.")
-        common.follow(work, upload.stop, lambda: _progress(upload))
+        fail(controls.in_page_terms(problem))
+    if reading is None:
+        return welcome.show(state)
+    with sidebar:
+        controls.show(state, reading, unreadable="--" in problem)
+    if problem:
+        _first_rows(reading)
     else:
-        _preview(upload)
-    if "table" in vars(upload) and not work:
-        rows = upload.table.cells.iloc[:100, :50]
-        st.dataframe(rows.loc[:, ~rows.columns.duplicated()], height=178, alt="The first rows")
-    if upload.credit:
-        st.caption(upload.credit)
+        _compare(state, reading)
+    if scene.credit:
+        st.caption(scene.credit)
 
 
-def _preview(upload: Upload) -> None:
-    collection = upload.collection
+def _compare(state: State, reading: Reading) -> None:
+    scene = state.scene
+    question = scene.model_dump(include={"conventions", "plan"})
+    question["layout"] = reading.layout.model_dump()
+    result = Result.of(state.workspace, [scene.upload, question])
+    job = result.job  # before the result, which a job that ends in between has by then written
+    try:
+        if fit := result.read(unarchived):
+            return verdict.show(fit, result.id)
+    except FewsightError as error:
+        warn(f"The earlier comparison could not be opened. {error}")
+    if job and job.active:
+        headline("Training seven methods, and checking each on tasks that it has not seen.")
+        return common.follow(result, lambda job: _progress(job, reading))
+    collection = reading.collection
+    start = permitted(lambda: result.start(fit_table, table=str(reading.path), **question))
     with st.container(key="own-lead", horizontal=True, vertical_alignment="center"):
         with st.container(width="stretch", gap=None):
             headline(collection.summary)
             st.caption("If the chart is not what you expect, correct the columns in the sidebar.")
-        st.button("Compare methods", type="primary", on_click=upload.start)
-    if upload.work and upload.work.problem:
-        common.show_problem(upload.work.problem)
+        st.button("Compare methods", type="primary", on_click=start)
+    common.show_failure(job, controls.in_page_terms)
     common.show_notes(map(controls.in_page_terms, collection.notes))
     show_figure(preview_figure(collection), collection.summary, key="own-preview")
+    _first_rows(reading)
 
 
-def _progress(upload: Upload) -> None:
-    figure = progress_figure(dict(upload.errors), upload.layout.y)
+def _first_rows(reading: Reading) -> None:
+    if "table" in vars(reading):
+        rows = reading.table.cells.iloc[:100, :50]
+        st.dataframe(rows.loc[:, ~rows.columns.duplicated()], height=178, alt="The first rows")
+
+
+def _progress(job: Job, reading: Reading) -> None:
+    figure = progress_figure(validation_errors(job.folder), reading.layout.y)
     show_figure(figure, "Each method's validation error so far", key="own-progress")
-    st.caption("A dot for each fold, as it finishes. The verdict uses other, held-out tasks.")
+    st.caption(
+        "A dot for each fold, as it finishes. The verdict uses other, held-out tasks. The "
+        "comparison carries on if you close this page."
+    )

@@ -1,16 +1,25 @@
 """The page before there is a table: a place to drop one, and an example to try."""
 
+from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import streamlit as st
 
-from dashboard.components.figure import show_figure
 from dashboard.figures.style import Figure
-from dashboard.figures.your_data.summary import preview_figure
-from dashboard.views.your_data import common, state
-from dashboard.views.your_data.state import Upload
+from dashboard.live.state import SceneState
+from dashboard.ui.figure import show_figure
+from dashboard.ui.jobs import permitted
+from dashboard.views.your_data import common
+from dashboard.views.your_data.figures import preview_figure
+from dashboard.views.your_data.scene import TableScene
+from engine.fitting.collection import read_collection
 from engine.tables.grids import MOST_BYTES
 
+State = SceneState[TableScene]
+
+EXAMPLE = files("dashboard") / "examples" / "el-nino.csv"
+TARGET = "sea temperature (°C)"
 KINDS = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods", "parquet"]
 CREDIT = (
     "Monthly sea temperature off Peru (the Niño 1+2 region), 1950 to 2010. From NOAA's National "
@@ -22,7 +31,8 @@ LAYOUTS = {
 }
 
 
-def show() -> None:
+def show(state: State) -> None:
+    """Draw the invitation."""
     st.header("Would meta-learning help on your problem?", anchor=False)
     st.markdown(
         "Bring a table of many related series: stores, patients, machines. Fewsight learns from "
@@ -34,33 +44,32 @@ def show() -> None:
         return
     yours, ours = st.columns([1, 1.15], gap="large")
     with yours, st.container(gap="xsmall"):
-        _uploader()
+        _uploader(state)
     with ours, st.container(gap="xsmall"):
         st.markdown("**Or an example:** the sea off Peru, with each year as a task")
         icon = ":material/waves:"
-        st.button("Try it on El Niño", icon=icon, on_click=lambda: state.replace(_example()))
+        st.button("Try it on El Niño", icon=icon, on_click=permitted(_take_example, state))
         show_figure(_example_figure(), "Sea temperature by month", key="own-example")
-    st.sidebar.caption(common.PRIVACY)
 
 
-def _uploader() -> None:
+def _uploader(state: State) -> None:
+    def take(file: Any) -> None:
+        state.show(TableScene(upload=common.keep_upload(state, file.getvalue()), name=file.name))
+
     st.markdown("**Your table:** a CSV, TSV, Excel or Parquet file")
-    if file := st.file_uploader(
-        "Your table", KINDS, max_upload_size=MOST_BYTES // 10**6, label_visibility="collapsed"
-    ):
-        state.replace(Upload(file.name, file.getvalue()))
-        st.rerun()
+    style = {"max_upload_size": MOST_BYTES // 10**6, "label_visibility": "collapsed"}
+    common.uploader("table", take, "Your table", *KINDS, **style)
     for column, (title, rows) in zip(st.columns(2), LAYOUTS.items(), strict=True):
         with column, st.container(gap="xsmall"):
             st.caption(title)
             st.code(rows, None)
 
 
-def _example() -> Upload:
-    content = (files("dashboard") / "examples" / "el-nino.csv").read_bytes()
-    return Upload("El Niño", content, choices={"y": "sea temperature (°C)"}, credit=CREDIT)
+def _take_example(state: State) -> None:
+    upload = common.keep_upload(state, EXAMPLE.read_bytes())
+    state.show(TableScene(upload=upload, name="El Niño", credit=CREDIT, columns={"y": TARGET}))
 
 
-@st.cache_resource(show_spinner=False)
+@cache
 def _example_figure() -> Figure:
-    return preview_figure(_example().collection)
+    return preview_figure(read_collection(EXAMPLE.read_bytes(), y=TARGET))

@@ -3,9 +3,9 @@ import math
 import pytest
 
 from dashboard.figures import captions
-from dashboard.figures.picture import question_of
 from dashboard.figures.series import Series
-from dashboard.scene import Scene
+from dashboard.views.curves.figures.picture import question_of
+from dashboard.views.curves.scene import Scene
 
 
 def headline(step=10, scene=None, **errors):

@@ -2,10 +2,10 @@ import plotly.graph_objects as go
 import pytest
 
 import engine
-from dashboard.figures import picture
-from dashboard.figures.rivals import upset
 from dashboard.figures.series import Series
-from dashboard.scene import Scene
+from dashboard.views.curves.figures import picture
+from dashboard.views.curves.figures.rivals import upset
+from dashboard.views.curves.scene import Scene
 from engine.models import store
 
 SCENE = Scene(learners=("maml", "np", "bayes"), bands=(50, 95), samples=True, steps=3)

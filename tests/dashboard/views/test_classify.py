@@ -11,11 +11,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import engine
-from dashboard import models
-from dashboard.figures.classify.common import verdict
+from dashboard.figures.classes import verdict
 from dashboard.figures.series import Series
 from dashboard.figures.style import translucent
-from dashboard.views import inside
+from dashboard.live import inside, models
 from dashboard.views.classify import controls, getting_data, plane, sketch
 from engine import data
 from engine.errors import FewsightError
@@ -227,7 +226,7 @@ def test_a_shared_server_refuses_a_huge_episode_before_any_work(home, monkeypatc
     app = visit(view="Episodes")
     monkeypatch.setattr("dashboard.access.open_to_others", lambda: True)
     assert painted(app.segmented_control("classify-track-omniglot").set_value("pretrained").run())
-    monkeypatch.delattr("dashboard.workers.run")
+    monkeypatch.delattr("dashboard.live.workers.run")
     for name, most in (("ways", 20), ("shots", 5), ("steps", 20)):
         app.slider(f"classify-episodes-{name}").set_value(most)
     learners = app.multiselect[0]

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import engine
-from dashboard import models
-from dashboard.figures.control import locomotion
-from dashboard.figures.control.common import signed
 from dashboard.figures.series import Series
+from dashboard.live import models
 from dashboard.views.control import live
+from dashboard.views.control.figures import locomotion
+from dashboard.views.control.figures.common import signed
 from dashboard.views.leaderboard.rows import episode_link
 from engine.errors import FewsightError
 from engine.evaluation.benchmarks import benchmarks

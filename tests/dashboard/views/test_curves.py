@@ -6,9 +6,10 @@ import plotly.graph_objects as go
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from dashboard import access, models
-from dashboard.scene import CURVE_FAMILIES
+from dashboard import access
+from dashboard.live import models
 from dashboard.views.curves import chart
+from dashboard.views.curves.scene import CURVE_FAMILIES
 from engine.errors import FewsightError
 from engine.paths import SHIPPED
 

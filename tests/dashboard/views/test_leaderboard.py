@@ -11,10 +11,10 @@ import torch
 from streamlit.testing.v1 import AppTest
 
 import engine
-from dashboard import models
 from dashboard.figures.leaderboard import ranked, sections, tables, words
 from dashboard.figures.leaderboard.board import ResultsIndex
-from dashboard.scene import Scene
+from dashboard.live import models
+from dashboard.views.curves.scene import Scene
 from dashboard.views.leaderboard.rows import episode_link
 from engine.leaderboard import rerun, results
 from engine.leaderboard.ranking import standings

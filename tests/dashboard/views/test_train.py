@@ -6,7 +6,9 @@ from streamlit.runtime.context import ContextProxy, StreamlitHeaders
 from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
-from dashboard import access, cli, models, server
+from dashboard import access, cli
+from dashboard.app import server
+from dashboard.live import models
 from dashboard.views.train import actions
 from engine.errors import FewsightError, Stopped
 from engine.learners import learners_for

@@ -5,16 +5,17 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from dashboard.private import Work
+from dashboard.views.your_data.state import Upload
 from PIL import Image
 from streamlit.testing.v1 import AppTest
 
-from dashboard import models, private
-from dashboard.figures.your_data.summary import preview_figure
-from dashboard.private import Work
-from dashboard.report.your_data import report
+from dashboard import private
+from dashboard.live import models
 from dashboard.views.curves import own
 from dashboard.views.your_data import images, state
-from dashboard.views.your_data.state import Upload
+from dashboard.views.your_data.figures import preview_figure
+from dashboard.views.your_data.report import report
 from engine.data import invented_alphabets
 from engine.errors import FewsightError
 from engine.evaluation.frozen import RESULT, FrozenResult

@@ -64,7 +64,7 @@ def test_errors_and_predictions_are_in_the_users_units(fit):
 
 
 def test_the_chart_shows_what_the_model_predicts(fit):
-    x, y = fit.collection.task(task := int(fit.trial.held_out[0]))
+    x, y = fit.collection.task(task := fit.test_tasks[0])
     shown = Slice(fit, task, np.c_[x, y][:3])
     (answer,) = shown.answers(fit.model, [fit.model.learner.default_steps])
     adapted = fit.model.adapt(x[:3], y[:3])

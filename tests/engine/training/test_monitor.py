@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from dashboard.figures.training import picture
+from dashboard.views.train.figures.training import picture
 from engine import load
 from engine.data import invented_alphabets
 from engine.evaluation.snapshot import quick_score, snapshot

@@ -1,0 +1,1 @@
+"""The web server, and the frame that every page is drawn in."""

@@ -1,1 +1,0 @@
-"""Browser components. The JavaScript in web/ handles pointers and paints, and never predicts."""

@@ -1,0 +1,55 @@
+"""Axes in a user's units, under the user's names."""
+
+import html
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dashboard.figures.style import axis
+from engine.tables.cells import DAY, EPOCH
+
+# The longest span in days that each spacing of ticks suits, and how its ticks read.
+CALENDAR = (
+    (0.05, "10min", "%H:%M"),
+    (0.25, "h", "%H:%M"),
+    (2, "6h", "%d %b %H:%M"),
+    (40, "D", "%d %b %Y"),
+    (1500, "MS", "%b %Y"),
+    (math.inf, "YS", "%Y"),
+)
+TICKS = 6
+
+
+def label(name: str) -> str:
+    """Plotly reads HTML in its texts, and a user's must stay as it is."""
+    return html.escape(name[:60], quote=False)
+
+
+def origin(x: np.ndarray, date: bool) -> float:
+    """Return what to take off each x. Charts hold float32, too coarse for a date's minutes."""
+    return math.floor(x.min()) if date else 0
+
+
+@dataclass(frozen=True)
+class InputAxis:
+    """Describes the axis of a table's first input, which may be a date."""
+
+    name: str
+    date: bool
+    low: float
+    high: float
+    origin: float  # what is taken off each x
+
+    def layout(self, **settings: Any) -> dict[str, Any]:
+        if self.date:
+            _, spacing, form = next(row for row in CALENDAR if self.high - self.low <= row[0])
+            ends = EPOCH + math.floor(self.low) * DAY, EPOCH + self.high * DAY
+            moments = pd.date_range(*ends, freq=spacing)
+            moments = moments[moments >= EPOCH + self.low * DAY]
+            moments = moments[:: math.ceil(len(moments) / TICKS) or 1]
+            places = np.asarray((moments - EPOCH) / DAY) - self.origin
+            settings |= {"tickvals": places.tolist(), "ticktext": list(moments.strftime(form))}
+        return axis(label(self.name), zeroline=False, **settings)

@@ -1,1 +1,0 @@
-"""Figures of a user's own data."""

@@ -1,0 +1,102 @@
+"""Cards and loaded models, shared by every page and viewer."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from dashboard.figures.series import Series
+from engine.errors import FewsightError
+from engine.models import store
+from engine.models.card import Card
+from engine.models.model import Model
+from engine.recipes.schema import Track
+from engine.recipes.versions import PRETRAINED
+
+FRESH_SECONDS = 5
+
+# Each viewer has a thread already, and these networks are too small to gain from more.
+torch.set_num_threads(1)
+threadpool_limits(1, "blas")  # NumPy's spare threads would spin for long after each small product
+
+
+@dataclass(frozen=True, eq=False)
+class _Stored(Model):
+    """Is a model that can be a cache's key, and that travels to a worker as its name."""
+
+    address: str = ""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (self.address, self.card.digest)
+
+
+class Models(dict[Series, Model]):
+    """Holds a scene's models, and can be a cache's key. It is not changed once it is made."""
+
+    problems: tuple[str, ...] = ()  # why some of the scene's learners are missing
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(map(id, self.values())))
+
+
+def cards() -> dict[str, Card]:
+    """Return every model's card by name. A model that finishes training appears within seconds."""
+    return _cards(time.monotonic() // FRESH_SECONDS)
+
+
+def learners(family: str, track: Track | None = None) -> list[str]:
+    """List a family's models as `learner[@variant]`, or only those that are on `track`."""
+    return [
+        name.removeprefix(f"{family}/")
+        for name, card in cards().items()
+        if name.startswith(f"{family}/") and track in (None, card.recipe.track)
+    ]
+
+
+def on_track(family: str, wanted: Iterable[str], track: Track | None) -> list[str]:
+    """List the shipped model of each of the `wanted` learners that has one on the track."""
+    offered = learners(family, track)
+    return [name for each in wanted for name in (each, each + PRETRAINED) if name in offered]
+
+
+def refresh() -> None:
+    """Notice at once that a model has come or gone."""
+    _cards.cache_clear()
+
+
+def load(name: str) -> Model:
+    """Load a model by its name, and never by a path: names arrive in links."""
+    if not store.NAME.fullmatch(name):
+        raise FewsightError(f"{name[:80]!r} is not a model's name.")
+    if name not in cards():
+        raise FewsightError(f"This server has no model called {name!r}.")
+    return _load(name, cards()[name].digest)
+
+
+def load_all(names: Iterable[str]) -> Models:
+    """Load several models. One that is missing or damaged does not take the others with it."""
+    found = Models()
+    for name in names:
+        try:
+            model = load(name)
+            found[Series.of(name)] = model
+        except FewsightError as error:
+            found.problems += (str(error),)
+    return found
+
+
+@lru_cache(maxsize=1)
+def _cards(period: float) -> dict[str, Card]:
+    return store.cards()
+
+
+@lru_cache(maxsize=64)
+def _load(name: str, digest: str) -> Model:
+    """Load a model once for each digest, so that one that is trained again is loaded again."""
+    return replace(_Stored.load(name), address=name)

@@ -1,0 +1,106 @@
+"""The guided tour's scenes, which also open the standard report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from dashboard.live.scene import Scene
+from dashboard.views.classify.sketch.scene import SketchScene
+from dashboard.views.curves import presets
+from dashboard.views.curves.scene import CurvesScene
+from dashboard.views.leaderboard.scene import BoardScene
+from dashboard.views.studies.scene import StudyScene
+
+# What the viewer is invited to play with, which leaves a stop's sentence standing.
+PLAYED_WITH = {"points", "step", "symbols", "query", "tab", "row", "highlight"}
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Is a scene on a page, with a sentence on what to look at. Its headline has the numbers."""
+
+    title: str
+    sentence: str
+    page: str
+    scene: Scene
+    invitation: str = ""  # what to do, which a report cannot offer
+
+    def is_shown(self, page: str, link: Mapping[str, str]) -> bool:
+        """Tell whether a page's link is to this stop's scene, but for what the viewer has added."""
+        own = self.scene.link()
+        names = (own.keys() | link.keys()) - PLAYED_WITH
+        return page == self.page and all(own.get(name) == link.get(name) for name in names)
+
+
+@cache
+def stops() -> tuple[Stop, ...]:
+    """Build the stops on first use: a sketched scene brings SciPy, which a first chart can spare."""
+    wave = CurvesScene.opening().changed(bands=())
+    return (
+        Stop(
+            "The problem",
+            "Five points of an unknown wave. A network that starts from nothing needs a hundred "
+            "steps, and then has only joined the dots.",
+            "curves",
+            wave.changed(learners=["scratch-adam"], steps=100),
+            "Drag a point: everything here is live.",
+        ),
+        Stop(
+            "Fine-tuning",
+            "The usual remedy is to pretrain on many waves. But their average is a poor guess at "
+            "any one of them, and nothing has prepared it to change.",
+            "curves",
+            wave.changed(learners=["finetune"]),
+            "Press play to watch it adapt.",
+        ),
+        Stop(
+            "MAML",
+            "It practises adapting, and learns a start from which a few steps reach any wave. The "
+            "network and the points are the same.",
+            "curves",
+            wave.changed(learners=["maml", "finetune"]),
+        ),
+        Stop(
+            "Uncertainty",
+            "Two noisy points could lie on a wave or on a line. An honest learner shows every "
+            "curve that is still possible.",
+            "curves",
+            CurvesScene(
+                family="sine-line",
+                learners=("np", "platipus", "bayes"),
+                points=((-0.9, -1.6), (0.9, 1.8)),
+                shots=2,
+                truth=False,
+                samples=True,
+                panels=True,
+                bands=(),
+            ),
+            "Click to add a point.",
+        ),
+        Stop(
+            "A failure",
+            "What was learned is a prejudice. These models have only ever seen waves, so a step is "
+            "outside their world, and their bands cannot be trusted.",
+            "curves",
+            presets.wrong_family(CurvesScene(learners=("maml", "np"))),
+        ),
+        Stop(
+            "Sketches",
+            "The same idea recognises symbols from one example each.",
+            "classify",
+            SketchScene.opening(),
+            "Draw one of them on the large pad, or replace them with your own.",
+        ),
+        Stop(
+            "The evidence",
+            "One scene proves nothing. Here every model meets the same 2,000 new tasks.",
+            "leaderboard",
+            BoardScene(family="sinusoid", shots="5", rank="mse", steps="0"),
+        ),
+        Stop(
+            "What it saves",
+            "Labels are what cost money. How many are saved depends on how much the tasks share.",
+            "studies",
+            StudyScene(study="labels"),
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Widgets and browser components that several pages share."""

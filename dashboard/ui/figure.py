@@ -1,0 +1,24 @@
+"""A figure that is only looked at, painted by the same Plotly as the live charts."""
+
+from dashboard.figures.section import Section
+from dashboard.figures.style import Figure, stage
+from dashboard.ui.bridge import mount
+from dashboard.ui.pinning import pinner
+
+
+def show_figure(
+    figure: Figure, description: str, *, key: str, control: str = "", frame: int = 0
+) -> None:
+    """Show a figure. If it has frames, a slider called `control` moves through them."""
+    _show(Section(title=description, figure=figure), key, {"control": control, "frame": frame})
+
+
+def show_section(section: Section, *, key: str) -> None:
+    """Show a section's figure. Pinning it takes the words along."""
+    _show(section, key, {})
+
+
+def _show(section: Section, key: str, extra: dict[str, object]) -> None:
+    assert section.figure
+    data = stage(section.figure, section.title) | extra | {"pinnable": True}
+    mount("figure", data, key=key, on_message=pinner(section))

@@ -1,0 +1,34 @@
+"""Pinning what a page shows, for the visitor's report."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from dashboard.figures.section import Section
+from dashboard.ui import address
+from dashboard.ui.widgets import attempt
+from dashboard.workspace import pins, visitor
+
+Offer = Section | Callable[[], Section]  # one that is costly to make is made when it is pinned
+
+
+def offer(*offers: Offer) -> None:
+    """Say what the header's Pin button takes from this page."""
+    st.session_state["pins-offered"] = offers
+
+
+def offered() -> tuple[Offer, ...]:
+    """Return what the page has offered."""
+    return st.session_state.get("pins-offered", ())
+
+
+def pinner(*offers: Offer) -> Callable[..., None]:
+    """Return a function that pins these sections, with a link to the scene that is now on show."""
+    page, link = address.page(), address.current()
+
+    def pin() -> None:
+        sections = [offer() if callable(offer) else offer for offer in offers]
+        fresh = pins.add(visitor.workspace(), sections, page, link)
+        st.toast("Pinned. Download it under **Report**." if fresh else "That is already pinned.")
+
+    return lambda *_: attempt(pin)

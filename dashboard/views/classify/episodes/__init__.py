@@ -1,0 +1,1 @@
+"""Episodes: a few-shot problem from a data set's test classes."""

@@ -1,0 +1,1 @@
+"""Plane: the viewer's labelled points, and each learner's decision regions."""

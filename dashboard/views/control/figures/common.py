@@ -1,0 +1,52 @@
+"""What the three views share: returns as text, and their chart."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dashboard.figures.series import Series
+from dashboard.figures.style import Figure, axis, layout
+from engine.models.practice import Practice
+from engine.wording import counted
+
+Practices = Mapping[Series, Practice]
+
+MARGIN = {"l": 52, "r": 12, "t": 10, "b": 40}
+
+
+def median_of(values: np.ndarray) -> int:
+    """Which rollout is the middle one, and so fair to show alone."""
+    return int(np.argsort(values, kind="stable")[len(values) // 2])
+
+
+def stage_title(updates: int) -> str:
+    return f"After {counted(updates, 'update')}" if updates else "Before adapting"
+
+
+def returns_figure(practices: Practices, steps: int, **scale: Any) -> Figure:
+    """A learner that takes no updates is a level line."""
+    lines = []
+    for series, practice in practices.items():
+        returns = practice.returns.tolist()
+        adapts = len(returns) > 1
+        lines.append(
+            {
+                "x": list(range(steps + 1)) if adapts else [0, steps],
+                "y": returns if adapts else returns * 2,
+                "name": series.title,
+                "mode": "lines+markers" if adapts else "lines",
+                "line": series.line(2.5 if adapts else 1.6),
+                "marker": {"size": 7},
+                "meta": {"series": [series.title]},
+            }
+        )
+    ends = [-0.04 * steps, 1.04 * steps]
+    return {
+        "data": lines,
+        "layout": layout(
+            margin=MARGIN,
+            xaxis=axis("Updates", range=ends, dtick=1, showgrid=False, zeroline=False),
+            yaxis=axis("Return", **scale),
+        ),
+    }

@@ -1,0 +1,72 @@
+"""The layout of the Control page."""
+
+import streamlit as st
+
+from dashboard.figures.leaderboard import sections
+from dashboard.figures.leaderboard.board import ResultsIndex, series_of
+from dashboard.figures.series import Series
+from dashboard.live import controls, models, page
+from dashboard.live.state import SceneState
+from dashboard.live.view import LiveView
+from dashboard.ui.address import Link
+from dashboard.ui.figure import show_section
+from dashboard.ui.text import headline, plain
+from dashboard.views.control.compute import compute, cost
+from dashboard.views.control.figures.picture import picture
+from dashboard.views.control.scene import (
+    MOST_STEPS,
+    BanditScene,
+    ControlScene,
+    LocomotionScene,
+    NavigationScene,
+)
+from engine.tasks.control import bodies
+from engine.tasks.control.base import Environment
+
+KINDS: list[type[ControlScene]] = [NavigationScene, BanditScene, LocomotionScene]
+NAVIGATION, BANDIT, LOCOMOTION = VIEWS = [LiveView(kind, compute, picture, cost) for kind in KINDS]
+
+
+def show() -> None:
+    """Draw the page."""
+    state = page.open_view(KINDS, _view_of)
+    page.view_switcher(KINDS, state)
+    scene, chosen = state.scene, state.scene.inputs()
+    page.show_problems(state, chosen.problems)
+    with st.sidebar:
+        controls.choose_family(state, filter(models.learners, scene.FAMILIES))
+        st.caption(plain(scene.tasks.description))
+    if scene.tasks.simulated and not bodies.installed():
+        return _measured(scene.tasks)
+    with st.sidebar:
+        controls.choose_learners(state)
+        _choose_updates(state, list(chosen))
+        controls.choose_task(state, "Try again")
+    if not chosen:
+        return controls.instead_of_chart(state)
+    page.chart(state, VIEWS[KINDS.index(state.kind)])
+    controls.explain(chosen, f"**{scene.title}.** {scene.tasks.description} {scene.HOW}")
+
+
+def _view_of(link: Link) -> str | None:
+    """Find the view for a link that names only a model or a family."""
+    family = link.get("model", link.get("family", "")).partition("/")[0]
+    return next((kind.VIEW for kind in KINDS if family in kind.FAMILIES), None)
+
+
+def _choose_updates(state: SceneState[ControlScene], chosen: list[Series]) -> None:
+    if any(series.about.step for series in chosen):
+        help = f"Policy-gradient steps, each from {state.scene.tasks.rollouts} fresh rollouts."
+        st.slider("Updates", 1, MOST_STEPS, help=help, **page.field(state, "steps"))
+
+
+def _measured(family: Environment) -> None:
+    """Show what was measured on a machine that has MuJoCo."""
+    headline("Watching a body run needs MuJoCo. These are the returns that were measured with it.")
+    st.markdown(bodies.ADVICE)
+    st.code(bodies.INSTALL, "text")
+    results = ResultsIndex.of(family, models.cards())
+    board = results.board(results.benchmarks[0])
+    section = sections.trend(board, "By steps", [series_of(s).name for s in board.standings])
+    if section.figure:
+        show_section(section, key="control-measured")

@@ -1,0 +1,118 @@
+"""One task of a user's table, as everything that web/curves.js paints."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dashboard.figures import captions
+from dashboard.figures.axes import InputAxis, label
+from dashboard.figures.series import Series
+from dashboard.figures.style import NEUTRAL, Figure, in_panel, packed
+from dashboard.views.curves.figures import sentences
+from dashboard.views.curves.figures.curves import View, curves_figure, hosts, named
+from dashboard.views.curves.own.compute import Explored, origin_of
+from dashboard.views.curves.scene import MAX_POINTS
+from engine.evaluation.answers import Answer
+from engine.fitting.explore import Slice
+from engine.fitting.verdict import figure
+from engine.wording import counted
+
+
+def picture(result: Explored) -> dict[str, Any]:
+    """Draw the methods' answers in the user's units, under the user's names."""
+    scene, task, steps, results = result.scene, result.task, result.steps, result.answers
+    first, question = task.fit.description.inputs[0], task.question
+    left, right = question.grid[[0, -1]]
+    across = InputAxis(first.name, first.date, left, right, origin_of(task.fit))
+    low, high = np.subtract(question.scored, across.origin)
+    question = replace(
+        question,
+        x=question.x - across.origin,
+        grid=question.grid - across.origin,
+        scored=(low, high),
+    )
+    view = View(_y_range(task, [y for _, y in scene.frame]), scene.panels)
+    chart = curves_figure(question, results, steps, view)
+    groups = len(hosts(list(results), scene.panels))
+    _in_own_terms(chart, task, across, groups)
+    frames = [{series: row[i] for series, row in results.items()} for i in range(len(steps))]
+    scored = bool(results and len(task.hidden))
+    return {
+        "figure": chart,
+        "points": scene.listed(),
+        "limit": MAX_POINTS,
+        "panels": groups,
+        "measure": {
+            "title": "Error on the hidden rows" if scored else "Methods",
+            "help": "Root mean squared error, in your units, on the rows that they did not see.",
+        },
+        "learners": [s.legend() | {"help": sentences.described(s)} for s in results],
+        "readings": [
+            _reading(task, shown, step, sentences.off_chart(question, shown, view.y_range))
+            for step, shown in zip(steps, frames, strict=True)
+        ],
+        "steps": steps,
+        "stepMeaning": "Gradient steps on the points. The other methods need only one pass.",
+        "notes": _notes(task) + captions.safety_net(result.halved),
+        "key": sentences.band_key(question) + " Hollow: the hidden rows." * scored,
+        "dated": across.date,
+    }
+
+
+def _y_range(task: Slice, framed: list[float]) -> tuple[float, float]:
+    table = task.fit.description
+    values = np.r_[table.target.restored(np.array(table.y_range)), task.rows[:, -1], framed]
+    margin = 0.08 * np.ptp(values)
+    return float(values.min() - margin), float(values.max() + margin)
+
+
+def _in_own_terms(chart: Figure, task: Slice, across: InputAxis, panels: int) -> None:
+    """Name the axes, and add the hidden rows after the traces that frames count."""
+    hidden, layout = task.hidden, chart["layout"]
+    marker = {"symbol": "circle-open", "color": NEUTRAL, "size": 7 if len(hidden) < 80 else 4}
+    rows: dict[str, Any] = {"x": packed(hidden[:, 0] - across.origin), "y": packed(hidden[:, -1])}
+    rows |= {"mode": "markers", "marker": marker} | named("Hidden rows")
+    chart["data"] += [rows | in_panel(i) | {"showlegend": i == 0} for i in range(panels)]
+    for key in layout:
+        if key.startswith("xaxis"):
+            layout[key] = across.layout(range=layout[key]["range"])
+        elif key.startswith("yaxis"):
+            layout[key]["zeroline"] = False
+    layout["yaxis"]["title"]["text"] = label(task.fit.description.target.name)
+    for margin in (layout["margin"], layout.get("meta", {}).get("narrow", {}).get("margin", {})):
+        margin |= {"l": 58, "b": 42}
+    layout["margin"]["r"] += 24 * (panels == 1)
+
+
+def _reading(task: Slice, shown: dict[Series, Answer], step: int, warning: str) -> dict[str, Any]:
+    errors = {series: answer.error for series, answer in shown.items()}
+    texts = ("" if error is None else figure(error) for error in errors.values())
+    scores = [s | {"text": text} for s, text in zip(sentences.scores(errors), texts, strict=True)]
+    count, target = len(task.points), task.fit.description.target.name
+    points = counted(count, "point")
+    known = {series: error for series, error in errors.items() if error is not None}
+    if not errors:
+        headline = "Choose a method in the sidebar."
+    elif not (count and step):
+        headline = f"Before seeing a point: what the other tasks suggest for {target}."
+    elif task.task is None or not known:
+        headline = f"What each method expects of {target}, from your {points}."
+    else:
+        best, name = min(known, key=known.__getitem__), task.fit.collection.names[task.task]
+        headline = (
+            f"From {points} of “{name}”, a task that it never saw, {best.title} predicts the "
+            f"rest with a typical error of {figure(known[best])}."
+        )
+    return {"headline": headline + warning, "scores": scores}
+
+
+def _notes(task: Slice) -> list[str]:
+    first, *others = (column.name for column in task.fit.description.inputs)
+    (low, high), x, notes = task.trained_range, task.points[:, 0], []
+    slack = 1e-6 * (high - low)
+    if ((x < low - slack) | (x > high + slack)).any():
+        notes.append(f"A point lies outside the range of {first} that the methods were trained on.")
+    if others:
+        notes.append(f"The curves follow {first}, with {', '.join(others)} as in this task's rows.")
+    return notes

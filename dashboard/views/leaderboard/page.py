@@ -1,0 +1,88 @@
+"""The layout of the Leaderboard page."""
+
+import streamlit as st
+
+from dashboard.figures import tracks
+from dashboard.figures.leaderboard import sections, tables, trends, words
+from dashboard.figures.leaderboard.board import Board, series_of
+from dashboard.live import page
+from dashboard.ui import pinning
+from dashboard.ui.figure import show_section
+from dashboard.ui.tags import colour_tags
+from dashboard.ui.text import headline, plain
+from dashboard.views.leaderboard import controls, frozen, rerunning, rows
+from dashboard.views.leaderboard.controls import State
+from dashboard.views.leaderboard.scene import BoardScene
+
+NOT_FOR_AGENTS = ("By shots", "Calibration")  # they are given no examples, and state no confidence
+
+
+def show() -> None:
+    """Draw the page."""
+    state = page.open_view([BoardScene])
+    page.show_problems(state)
+    with st.sidebar:
+        board, beside = controls.choose(state)
+    headline(words.headline(board))
+    if board.standings:
+        _standings(board, beside)
+        _details(state, board)
+    rerunning.offer_unscored(board)
+    if board.benchmark.family.name == "mini-imagenet":
+        frozen.show()
+
+
+def _standings(board: Board, beside: bool) -> None:
+    found = sections.standings(board, beside=beside)
+    pinning.offer(*found)
+    labels = (f"**Measured here** · {board.title}", "**Published** · other protocols, not ranked")
+    helps = (words.method(board), sections.about_published(board))
+    for index, column in enumerate(st.columns(len(found), gap="medium")):
+        with column, st.container(gap="xxsmall"):
+            st.caption(labels[index], help=helps[index])
+            show_section(found[index], key=f"leaderboard-standings-{index}")
+            note = f"{tracks.sentence(board.results.track)} {words.shortfall(board)}".strip()
+            if note and not index:
+                st.caption(note)
+
+
+def _details(state: State, board: Board) -> None:
+    acting = board.benchmark.family.kind == "control"
+    charts = [name for name in sections.TRENDS if not (acting and name in NOT_FOR_AGENTS)]
+    names = ["Table", *charts, "Published"]
+    name = state.scene.tab if state.scene.tab in names else names[0]
+    tabs = st.container(key="leaderboard-tab").tabs(names, **page.field(state, "tab", name))
+    with tabs[names.index(name)]:
+        if name == "Table":
+            rows.show(state, board)
+        elif name == "Published":
+            _published(board)
+        else:
+            _trend(state, board, name)
+
+
+def _trend(state: State, board: Board, name: str) -> None:
+    titles = {series.name: series.title for series in map(series_of, board.standings)}
+    wanted = trends.usual(board) if state.scene.highlight is None else state.scene.highlight
+    shown = [name for name in dict.fromkeys(wanted) if name in titles]
+    widget = page.field(state, "highlight", shown)
+    st.multiselect("Highlight", list(titles), format_func=titles.__getitem__, **widget)
+    colour_tags(widget["key"], shown)
+    section = sections.trend(board, name, shown)
+    if section.figure:
+        show_section(section, key="leaderboard-trend")
+        st.caption(section.caption)
+    elif name == "Against time":
+        st.info("No times here. `fewsight bench --times` takes them, with all steps.")
+    else:
+        st.info("This benchmark has nothing to draw here.")
+
+
+def _published(board: Board) -> None:
+    table = tables.quoted(board)
+    if not table.rows:
+        st.info("Fewsight quotes no paper on this benchmark and measure.")
+        return
+    st.caption(sections.about_published(board))
+    columns = zip(*([plain(cell) for cell in row] for row in table.rows), strict=True)
+    st.table(dict(zip(table.headings, columns, strict=True)), border="horizontal", hide_index=True)

@@ -1,0 +1,27 @@
+"""Everything that the Leaderboard page shows."""
+
+from pydantic import Field
+
+from dashboard.live.learners import Name
+from dashboard.live.scene import Scene
+
+
+class BoardScene(Scene):
+    """Holds the viewer's choices as text. Where a board lacks one of them, it shows its first.
+
+    So a choice outlasts a change of family wherever the new family has it too.
+    """
+
+    NAME = "leaderboard"
+    ALWAYS_LINKED = frozenset({"family"})
+
+    family: Name = "sinusoid"
+    track: Name = ""
+    ways: Name = ""
+    shots: Name = ""
+    rank: Name = ""
+    steps: Name = ""
+    published: bool = True  # whether the papers' figures stand beside ours
+    tab: Name = "Table"
+    row: Name = ""  # the model whose episodes are offered
+    highlight: tuple[Name, ...] | None = Field(None, max_length=100)  # None: the usual few

@@ -1,0 +1,55 @@
+"""The layout of the Studies page."""
+
+import streamlit as st
+
+from dashboard import access
+from dashboard.figures.captions import duration
+from dashboard.live import page
+from dashboard.ui import pinning
+from dashboard.ui.figure import show_section
+from dashboard.ui.text import headline, plain
+from dashboard.views.studies.figures import sections
+from dashboard.views.studies.scene import StudyScene
+from engine.errors import FewsightError
+from engine.studies import STUDIES
+from engine.studies.running import latest
+from engine.wording import listing
+
+
+def show() -> None:
+    """Draw the page."""
+    state = page.open_view([StudyScene])
+    page.show_problems(state)
+    name = st.sidebar.container(key="studies-study").radio(
+        "Question",
+        list(STUDIES),
+        format_func=lambda name: STUDIES[name].question,
+        **page.field(state, "study"),
+    )
+    study, command = STUDIES[name], f"`fewsight study {name}`"
+    st.header(study.question, anchor=False)
+    try:
+        findings = latest(study)
+    except FewsightError as error:
+        st.info(
+            f"This study has no results. {command} makes them. {plain(access.discreet(str(error)))}"
+        )
+        return
+    main, *others = found = sections(study, findings)
+    pinning.offer(*found)
+    verdict, *reasons = main.text
+    headline(verdict)
+    show_section(main, key="studies-main")
+    st.markdown("\n".join(f"- {plain(reason)}" for reason in reasons), width=860)
+    for index, section in enumerate(others):
+        st.subheader(section.title, anchor=False)
+        show_section(section, key=f"studies-more-{index}")
+        st.caption(section.caption)
+    runs = findings.runs.values()
+    st.caption(
+        f"**Method.** {study.method} Bands are 95% intervals over tasks for a shipped model, and "
+        f"the range over seeds otherwise. {command} runs it again; it took "
+        f"{duration(sum(run.seconds for run in runs))} on "
+        f"{plain(listing(sorted({run.hardware for run in runs})))}.",
+        width=860,
+    )

@@ -1,0 +1,1 @@
+"""The charts and sentences of the Train page."""

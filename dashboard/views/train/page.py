@@ -1,0 +1,31 @@
+"""The layout of the Train page."""
+
+import streamlit as st
+
+from dashboard import access
+from dashboard.live import page
+from dashboard.ui.text import plain
+from dashboard.views.train import actions, form, invitation, watch
+from dashboard.views.train.scene import TrainScene
+from engine.training import training_jobs, trash
+
+
+def show() -> None:
+    """Draw the page."""
+    state = page.open_view([TrainScene])
+    with st.sidebar:
+        recipe = form.show(state)
+        page.undo_buttons(state)
+    page.show_problems(state)
+    # Always present, so that a message does not move the charts to a new place and remount them.
+    with st.container(key="notices"):
+        if reason := access.refusal():
+            st.info(plain(reason), icon=":material/lock:")
+        elif trash.held(state.scene.deleted):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.caption(f"A run was deleted. It is kept for {trash.DAYS} days.", width="content")
+                st.button("Bring it back", size="small", on_click=actions.restoring(state))
+    if every := training_jobs.listed():
+        watch.show(state, every)
+    else:
+        invitation.show(state, recipe)

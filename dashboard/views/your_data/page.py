@@ -1,0 +1,26 @@
+"""The Your data page's choice of view."""
+
+from typing import Any
+
+import streamlit as st
+
+from dashboard.live import page
+from dashboard.live.scene import Scene
+from dashboard.live.state import SceneState
+from dashboard.ui.forgetting import show_terms
+from dashboard.views.your_data import images, table
+from dashboard.views.your_data.scene import ImagesScene, TableScene
+
+KINDS: list[type[Scene]] = [TableScene, ImagesScene]
+
+
+def show() -> None:
+    """Draw the page."""
+    state: SceneState[Any] = page.open_view(KINDS, lambda link: link.pop("kind", None))
+    with st.sidebar:
+        page.view_switcher(KINDS, state, width="stretch")
+        controls = st.container()
+        page.undo_buttons(state)
+        show_terms("your-data")
+    page.show_problems(state)
+    (table if state.kind is TableScene else images).show(state, controls)

@@ -1,0 +1,63 @@
+"""Everything that the Your data page shows. None of it is in the address: it is the visitor's."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from dashboard.live.scene import Scene
+from dashboard.workspace.results import Id
+from engine.fitting.plan import Plan
+from engine.settings import Settings
+from engine.tables import Conventions
+from engine.tasks.classes import MOST_WAYS
+
+Label = Annotated[str, Field(max_length=60)]
+
+
+class TableScene(Scene):
+    """Holds an uploaded table, how it is read, and the question that is asked of it."""
+
+    NAME = "table"
+    VIEW = "Table"
+    PRIVATE = frozenset({"upload", "name", "credit", "conventions", "columns", "plan"})
+
+    upload: Id | None = None
+    name: str = ""
+    credit: str = ""
+    conventions: Conventions = Conventions()
+    columns: dict[str, Any] = {}  # the part of the layout that is chosen, not guessed  # noqa: RUF012
+    plan: Plan = Plan()
+
+
+class Class(Settings):
+    """Holds a class's name, and the uploads that hold its images."""
+
+    name: Label = ""
+    uploads: tuple[Id, ...] = ()
+
+
+class ImagesScene(Scene):
+    """Holds uploaded images, either as one archive of class folders or class by class."""
+
+    NAME = "images"
+    VIEW = "Images"
+    PRIVATE = frozenset({"archive", "classes", "unlabelled", "family", "shots", "dino"})
+
+    archive: Id | None = None
+    classes: tuple[Class, ...] = Field((Class(), Class()), min_length=2, max_length=MOST_WAYS)
+    unlabelled: tuple[Id, ...] = ()
+    family: Literal["mini-imagenet", "omniglot"] = "mini-imagenet"
+    shots: int = Field(1, ge=1, le=5)
+    dino: bool = False
+
+    @property
+    def parts(self) -> list[tuple[str, str | None]]:
+        """Each upload with the label of its images, as `ImageSet.joined` takes them."""
+        if self.archive:
+            return [(self.archive, None)]
+        named = (
+            (upload, each.name.strip() or f"class {number}")
+            for number, each in enumerate(self.classes, 1)
+            for upload in each.uploads
+        )
+        return [*named, *((upload, "") for upload in self.unlabelled)]

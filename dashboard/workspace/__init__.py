@@ -1,0 +1,1 @@
+"""A visitor's own work, which the server keeps for their browser alone."""

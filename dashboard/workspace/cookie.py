@@ -1,0 +1,47 @@
+"""The cookie by which the server knows a browser again. It holds a random secret, and no more."""
+
+import re
+import secrets
+from collections.abc import Mapping
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+NAME = "fewsight-visitor"
+LIFE_SECONDS = 400 * 86_400  # the longest that browsers allow; each visit renews it
+
+
+def secret_in(cookies: Mapping[str, str]) -> str | None:
+    """Return the visitor's secret, if their browser has sent one that this server could have set."""
+    secret = str(cookies.get(NAME, ""))
+    return secret if re.fullmatch("[0-9a-f]{64}", secret) else None
+
+
+def new_secret() -> str:
+    """Make a secret that nobody can guess."""
+    return secrets.token_hex(32)
+
+
+def middleware(app: ASGIApp) -> ASGIApp:
+    """Wrap an app so that each page that it serves sets the cookie."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if headers.get("Content-Type", "").startswith("text/html"):
+                    headers.append("Set-Cookie", _cookie(HTTPConnection(scope)))
+                    headers["Cache-Control"] = "private, no-cache"
+            await send(message)
+
+        await app(scope, receive, send_with_cookie if scope["type"] == "http" else send)
+
+    return serve
+
+
+def _cookie(request: HTTPConnection) -> str:
+    # With no Path, it belongs to the page's folder, whatever prefix a proxy has given that.
+    secret = secret_in(request.cookies) or new_secret()
+    secure = "https" in (request.url.scheme, request.headers.get("X-Forwarded-Proto"))
+    return f"{NAME}={secret}; Max-Age={LIFE_SECONDS}; HttpOnly; SameSite=Lax{'; Secure' * secure}"
