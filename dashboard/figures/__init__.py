@@ -1,1 +1,1 @@
-"""Results as Plotly figures and sentences, for several views. Nothing here imports Streamlit."""
+"""Plotly figures and sentences that several views share. Nothing here imports Streamlit."""

@@ -1,4 +1,4 @@
-"""Axes in a user's units, under the user's names."""
+"""Axes labelled with the units and column names of a user's table."""
 
 import html
 import math
@@ -11,7 +11,7 @@ import pandas as pd
 from dashboard.figures.style import axis
 from engine.tables.cells import DAY, EPOCH
 
-# The longest span in days that each spacing of ticks suits, and how its ticks read.
+# Each row gives the longest span in days that it suits, a tick spacing and a tick format.
 CALENDAR = (
     (0.05, "10min", "%H:%M"),
     (0.25, "h", "%H:%M"),
@@ -24,12 +24,12 @@ TICKS = 6
 
 
 def label(name: str) -> str:
-    """Plotly reads HTML in its texts, and a user's must stay as it is."""
+    """Shorten and escape a user's name for display, since Plotly reads HTML in its texts."""
     return html.escape(name[:60], quote=False)
 
 
 def origin(x: np.ndarray, date: bool) -> float:
-    """Return what to take off each x. Charts hold float32, too coarse for a date's minutes."""
+    """Return the offset to subtract from x, as a chart's float32 cannot hold a date's minutes."""
     return math.floor(x.min()) if date else 0
 
 
@@ -41,7 +41,7 @@ class InputAxis:
     date: bool
     low: float
     high: float
-    origin: float  # what is taken off each x
+    origin: float  # the offset subtracted from each x
 
     def layout(self, **settings: Any) -> dict[str, Any]:
         if self.date:

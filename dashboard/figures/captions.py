@@ -1,4 +1,4 @@
-"""Numbers and remarks in the words that several pages use."""
+"""Number formats and remarks that several pages share."""
 
 import math
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from engine.wording import listing
 
 
 def score_text(error: float | None) -> str:
+    """Format an error to at least two significant digits, or as "diverged" or "< 0.0001"."""
     if error is None:
         return "–"
     if not error < 1e6:
@@ -20,13 +21,13 @@ def score_text(error: float | None) -> str:
 
 
 def departures(model: Model) -> str:
-    """Say how a model adapts otherwise than its method's rule, or nothing if it does not."""
+    """Say how a model's adaptation departs from its method's rule, or nothing if it does not."""
     found = model.learner.departures
     return f"**Unlike the method's rule,** it uses {listing(found)}." if found else ""
 
 
 def progress(learners: Iterable[Series], count: int, step: int, last: int) -> str:
-    """A sentence to append, while sequential learners are part-way through `count` examples."""
+    """Return a sentence to append while sequential learners are part-way through the examples."""
     readers = [series.title for series in learners if series.about.sequential]
     if not readers or not 0 < (read := examples_read(count, step, last)) < count:
         return ""
@@ -34,7 +35,7 @@ def progress(learners: Iterable[Series], count: int, step: int, last: int) -> st
 
 
 def safety_net(halved: Iterable[Series]) -> list[str]:
-    """Return a note if the safety net has shortened these learners' steps, and else none."""
+    """Return a note that the safety net halved these learners' steps, if there are any."""
     titles = [series.title for series in halved]
     note = "would have diverged here, so the safety net halved the steps."
     return [f"{listing(titles)} {note}"] if titles else []

@@ -1,4 +1,4 @@
-"""What pictures of classifiers share: the marks of classes, accuracy by step, and its sentence."""
+"""What the pictures of classifiers share: class marks, accuracy by step, and the headline."""
 
 import io
 from base64 import b64encode
@@ -25,7 +25,7 @@ _COLOURS = (
 
 
 def class_marks(count: int) -> list[dict[str, str]]:
-    """Each class's letter and colour, and the ink that reads on that colour."""
+    """Return each class's letter, name and colour, and a text colour that is legible on it."""
     marks = []
     for index, letter in enumerate(ascii_uppercase[:count]):
         colour = _COLOURS[index % len(_COLOURS)]
@@ -36,22 +36,23 @@ def class_marks(count: int) -> list[dict[str, str]]:
 
 
 def left_out(models: dict[Series, Model], ways: int) -> str:
-    """Name the learners that were built for fewer classes than these, if there are any."""
+    """Name the learners that were built for fewer than `ways` classes, if there are any."""
     titles = [series.title for series, model in models.items() if not model.card.recipe.takes(ways)]
     return f"{listing(titles)} cannot take {ways} classes." if titles else ""
 
 
 def held(items: Sequence[Item], length: int) -> list[Item]:
-    """A learner that has finished keeps its answer while the others take more steps."""
+    """Pad or cut to `length`, so that a finished learner keeps its last answer as others go on."""
     return [items[min(index, len(items) - 1)] for index in range(length)]
 
 
 def percent(share: float) -> str:
+    """Format a share as a whole percentage, or as "diverged" if it is not finite."""
     return f"{share:.0%}" if np.isfinite(share) else "diverged"
 
 
 def png(pixels: np.ndarray) -> str:
-    """A data address for uint8 [height, width, channels]. A drawing's ink becomes opacity."""
+    """Encode uint8 [height, width, channels] as a PNG data URL. A lone channel becomes opacity."""
     content = io.BytesIO()
     image = Image.fromarray(np.dstack([0 * pixels, pixels]) if pixels.shape[-1] == 1 else pixels)
     image.save(content, "PNG", compress_level=1)
@@ -59,7 +60,7 @@ def png(pixels: np.ndarray) -> str:
 
 
 def verdict(scores: dict[Series, float], step: int, given: str, scored: str) -> str:
-    """One sentence on the accuracies at a step: learned from `given`, measured on `scored`."""
+    """Compare the accuracies at a step in a sentence. `given` and `scored` name the data."""
     shown = {series.title: percent(score) for series, score in scores.items()}
     ranked = [series.title for series in sorted(scores, key=lambda series: -scores[series])]
     best, worst = shown[ranked[0]], shown[ranked[-1]]
@@ -75,7 +76,7 @@ def verdict(scores: dict[Series, float], step: int, given: str, scored: str) -> 
 
 
 def accuracy_figure(accuracies: Accuracies, steps: int) -> Figure:
-    """Accuracy against steps, with a frame that marks each step."""
+    """Draw accuracy against steps, with a frame that marks each step."""
     x = list(range(steps + 1))
     # Learners often tie, so each line is a little thinner than the one beneath it.
     widths = np.linspace(min(len(accuracies) + 1, 6), 1.6, len(accuracies)).tolist()

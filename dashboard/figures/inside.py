@@ -1,4 +1,4 @@
-"""Heat maps of a learner's inside: its attention over the examples, and its step sizes."""
+"""Heat maps of a learner's internals: its attention over the examples, and its step sizes."""
 
 import math
 import re
@@ -24,11 +24,11 @@ from dashboard.figures.style import (
 
 PLAIN: dict[str, Any] = {"showgrid": False, "zeroline": False, "ticks": ""}
 COLUMNS = 3
-DECADES = 5  # that the shades span at most, so that one idle layer does not flatten the rest
+DECADES = 5  # the most that the shades span, so that one idle layer does not flatten the rest
 
 
 def curve_attention(found: dict[Series, np.ndarray], grid: np.ndarray, x: np.ndarray) -> Figure:
-    """A row for each point, in the order read, shaded by its weight on the answer at each x."""
+    """Draw a row for each point, in the order read, shaded by its attention weight at each x."""
     rows = np.arange(1, len(x) + 1)
     dots: Trace = {"x": packed(x), "y": packed(rows), "mode": "markers", "hoverinfo": "skip"}
     dots |= {"marker": {"size": 7 if len(x) <= 20 else 4}, "meta": {"ink": True}}
@@ -45,7 +45,7 @@ def curve_attention(found: dict[Series, np.ndarray], grid: np.ndarray, x: np.nda
 def class_attention(
     found: dict[Series, np.ndarray], support: np.ndarray, query: np.ndarray, letters: Sequence[str]
 ) -> Figure:
-    """Examples against queries, class by class. `support` and `query` are their labels."""
+    """Draw attention from queries to examples, by class. `support` and `query` are labels."""
     rows = np.argsort(support, kind="stable")
 
     def by_class(title: str, labels: np.ndarray, **settings: Any) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def class_attention(
 
 
 def step_sizes(found: dict[Series, dict[str, np.ndarray]]) -> Figure:
-    """A row for each group of weights, shaded on one logarithmic scale for all learners."""
+    """Draw step sizes by group of weights and step, on one logarithmic scale for all learners."""
     logs = {series: np.log10(np.stack(list(sizes.values()))) for series, sizes in found.items()}
     low, high = shaded_range(found)
     scale = {"zmin": math.log10(low), "zmax": math.log10(high)}
@@ -86,14 +86,14 @@ def step_sizes(found: dict[Series, dict[str, np.ndarray]]) -> Figure:
 
 
 def shaded_range(found: dict[Series, dict[str, np.ndarray]]) -> tuple[float, float]:
-    """The step sizes that get the faintest and the strongest shade."""
+    """Return the step sizes that get the faintest and the strongest shade."""
     sizes = [size for rows in found.values() for row in rows.values() for size in row if size > 0]
     high = float(max(sizes, default=1))
     return float(np.clip(min(sizes, default=0), high / 10**DECADES, high / 10)), high
 
 
 def layer_name(weights: str) -> str:
-    """`layer0_weight` as "Layer 1 weights"."""
+    """Turn a name such as `layer0_weight` into "Layer 1 weights"."""
     name = re.sub(r"\d+", lambda number: f" {int(number[0]) + 1}", weights)
     name = name.replace("_weight", " weights").replace("_bias", " biases")
     return name.replace("context", "extra inputs").capitalize()

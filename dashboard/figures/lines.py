@@ -1,4 +1,4 @@
-"""Estimates along an axis, with their spread, for the leaderboard and the studies."""
+"""Line charts of estimates with their intervals, for the leaderboard and the studies."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -10,20 +10,22 @@ from dashboard.figures.style import NEUTRAL, Trace, axis, log_ticks, translucent
 from engine.evaluation.statistics import Estimate
 from engine.studies.records import Line
 
-SMALLEST, LARGEST = 1e-5, 1e3  # errors that an axis makes room for
+SMALLEST, LARGEST = 1e-5, 1e3  # the range of errors that an axis makes room for
 LEGEND = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
 
 
 @dataclass(frozen=True)
 class Look:
+    """Holds a line's title and style."""
+
     title: str
     colour: str
     dash: str = "solid"
-    faint: bool = False  # only there for context
+    faint: bool = False  # whether it is drawn in grey, only for context
 
 
 def line_traces(look: Look, line: Line, *, legend: bool = True) -> Iterator[Trace]:
-    """Its band, then the line itself."""
+    """Yield the band of a line's intervals, unless the line is faint, and then the line."""
     points = sorted((float(x), e) for x, e in line.items() if math.isfinite(e.high))
     x, means = [x for x, _ in points], [e.value for _, e in points]
     title = escape(look.title)
@@ -49,7 +51,7 @@ def line_traces(look: Look, line: Line, *, legend: bool = True) -> Iterator[Trac
 
 
 def score_axis(title: str, estimates: Iterable[Estimate]) -> dict[str, Any]:
-    """Errors span decades, so theirs is logarithmic."""
+    """Return the axis for the metric in `title`, logarithmic for errors as they span decades."""
     means = [e.value for e in estimates if math.isfinite(e.value)] or [1.0]
     if title.startswith("Accuracy"):
         return axis(title, tickformat="~%", zeroline=False)
@@ -65,6 +67,7 @@ def score_axis(title: str, estimates: Iterable[Estimate]) -> dict[str, Any]:
 
 
 def count_axis(title: str, counts: Iterable[float | str], *, log: bool) -> dict[str, Any]:
+    """Return an axis with a tick at each count, or with round ticks if there are over eight."""
     ticks = sorted({float(count) for count in counts})
     scale = {"type": "log"} if log else {}
     if len(ticks) > 8:

@@ -7,6 +7,8 @@ from engine.learners.base import About
 
 
 class Group(NamedTuple):
+    """Holds the heading and one-line summary of a group of methods."""
+
     title: str
     gist: str
 
@@ -21,13 +23,14 @@ GROUPS = {
 
 
 def grouped() -> dict[str, list[About]]:
-    """The groups that have learners."""
+    """Return the learners' descriptions by group, leaving out empty groups."""
     abouts = [learner.about for learner in (*LEARNERS.values(), *COUNTERPARTS)]
     groups = {group: [about for about in abouts if about.group == group] for group in GROUPS}
     return {group: members for group, members in groups.items() if members}
 
 
 def title(about: About) -> str:
+    """Return a method's title, which says what it is for if it is another's counterpart."""
     if LEARNERS[about.name].about is about:
         return about.title
     if LEARNERS[about.name].about.kinds == about.kinds:
@@ -36,6 +39,7 @@ def title(about: About) -> str:
 
 
 def facts(about: About) -> dict[str, str]:
+    """Return the facts that the guide lists for a method, by label, leaving out empty ones."""
     found = {
         "Choose it when": about.use_when,
         "A step is": f"{about.step}." if about.step else "",
@@ -54,7 +58,7 @@ def _orders(about: About) -> str:
 
 
 def markdown() -> str:
-    """The whole of docs/methods.md."""
+    """Return the content of docs/methods.md."""
     blocks = [
         "# The methods",
         "**Methods** in the dashboard's header shows this guide. Both come from each learner's\n"

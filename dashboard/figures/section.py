@@ -1,4 +1,4 @@
-"""A chart with its words, as a page shows it and as a report holds it."""
+"""A chart with its text, which both a page and a report can show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +9,15 @@ from dashboard.figures.style import Figure, stage
 
 @dataclass(frozen=True)
 class Table:
+    """Holds a table's headings and rows as text."""
+
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Section:
-    """Every string is shown as plain text. Only text inside a figure is Plotly's markup."""
+    """Holds a chart with its text. Strings are plain text, except Plotly's markup in a figure."""
 
     title: str
     text: Sequence[str] = ()

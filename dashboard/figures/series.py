@@ -11,12 +11,14 @@ from engine.tasks import FAMILIES
 
 @dataclass(frozen=True)
 class Series:
+    """Is a learner or a variant of one, with the title, colour and dash that charts give it."""
+
     about: About
     variant: str = ""
 
     @classmethod
     def of(cls, name: str) -> Self:
-        """From a model's name, with or without its family: `[family/]learner[@variant]`."""
+        """Return the series for a model's name, of the form `[family/]learner[@variant]`."""
         family, _, model = name.rpartition("/")
         learner, _, variant = model.partition("@")
         return cls(learner_named(learner, FAMILIES.get(family)).about, variant)
@@ -27,7 +29,7 @@ class Series:
 
     @property
     def method(self) -> str:
-        """Its name on any track, for finding the learner that it stands for."""
+        """The name without the pretrained track's suffix, which is the same on either track."""
         return self.name.removesuffix(PRETRAINED)
 
     @property
@@ -40,7 +42,7 @@ class Series:
 
     @property
     def dash(self) -> str:
-        """A variant keeps its learner's colour, so its dash must differ."""
+        """The line's dash, which sets a variant apart from its learner, whose colour it shares."""
         if not self.variant:
             return self.about.dash
         return "dashdot" if self.about.dash == "dot" else "dot"
@@ -50,7 +52,7 @@ class Series:
         return self.about.oracle
 
     def legend(self) -> dict[str, Any]:
-        """Return what a browser component needs to name and draw it."""
+        """Return what a browser component needs to name and draw the series."""
         return {
             "title": self.title,
             "colour": self.colour,

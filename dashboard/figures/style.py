@@ -22,18 +22,18 @@ CLEAR = "rgba(0,0,0,0)"
 
 
 def packed(values: ArrayLike) -> dict[str, str]:
-    """Numbers as Plotly's binary array, a quarter the size of their JSON. NaN breaks a line."""
+    """Encode numbers as Plotly's float32 array, a quarter the size of JSON. NaN breaks a line."""
     return {"dtype": "f4", "bdata": b64encode(np.asarray(values, "<f4").tobytes()).decode()}
 
 
 def translucent(colour: str, opacity: float) -> str:
-    """A `#rrggbb` colour at the given opacity."""
+    """Return a `#rrggbb` colour as `rgba(…)` with the given opacity."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
 
 
 def axis(title: str = "", **settings: Any) -> dict[str, Any]:
-    """A quiet axis that does not zoom."""
+    """Return a grey axis that does not zoom."""
     return {
         "title": {"text": title, "standoff": 6, "font": {"size": 12, "color": NEUTRAL}},
         "tickfont": {"size": 12, "color": NEUTRAL},
@@ -47,7 +47,7 @@ def axis(title: str = "", **settings: Any) -> dict[str, Any]:
 
 
 def layout(**settings: Any) -> dict[str, Any]:
-    """A transparent layout with tight margins and no legend."""
+    """Return a transparent layout with tight margins and no legend."""
     return {
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
@@ -59,26 +59,26 @@ def layout(**settings: Any) -> dict[str, Any]:
 
 
 def panel_grid(panels: int, most_columns: int) -> dict[str, Any]:
-    """A layout's `grid` for panels in even rows. The browser restacks it on a narrow screen."""
+    """Return a layout's `grid` of panels in even rows. The browser restacks it when narrow."""
     rows = math.ceil(panels / most_columns)
     shape = {"rows": rows, "columns": math.ceil(panels / rows), "pattern": "independent"}
     return shape | {"xgap": 0.15, "ygap": 0.28}
 
 
 def in_panel(index: int) -> dict[str, str]:
-    """What places a trace in a panel of the grid, counting from zero."""
+    """Return the keys that place a trace in a panel of the grid, counting from zero."""
     suffix = index + 1 if index else ""
     return {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
 
 
 def panel_axes(index: int, x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
-    """A panel's two axes, under their names in a layout."""
+    """Return a panel's two axes under their keys in a layout."""
     suffix = index + 1 if index else ""
     return {f"xaxis{suffix}": x, f"yaxis{suffix}": y}
 
 
 def panel_title(index: int, text: str, colour: str | None = None) -> dict[str, Any]:
-    """An annotation above a panel's left corner."""
+    """Return an annotation that titles a panel, above its left corner."""
     x, y = (f"{name} domain" for name in in_panel(index).values())
     font = {"size": 14, "weight": 600} | ({"color": colour} if colour else {})
     place = {"xref": x, "yref": y, "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom"}
@@ -86,13 +86,13 @@ def panel_title(index: int, text: str, colour: str | None = None) -> dict[str, A
 
 
 def stage(figure: Figure, description: str) -> dict[str, Any]:
-    """What web/figure.js needs to show a figure. A `height` in its layout sets its box's."""
+    """Return what web/figure.js needs to show a figure. A layout's `height` sizes its box."""
     rows = figure["layout"].get("grid", {}).get("rows", 1)
     return {"figure": figure, "description": description, "rows": rows}
 
 
 def log_ticks(low: float, high: float) -> dict[str, Any]:
-    """A logarithmic axis's ticks as plain numbers, closer together the less it spans."""
+    """Return a logarithmic axis's ticks as plain numbers, denser the fewer decades it spans."""
     decades = math.log10(high / low)
     leads: tuple[float, ...] = (1,) if decades > 2.5 else (1, 3) if decades > 1.5 else (1, 2, 5)
     leads = (1, 1.5, 2, 3, 4, 5, 7) if decades < 0.9 else leads

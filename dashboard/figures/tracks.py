@@ -1,4 +1,4 @@
-"""The two tracks of image models, which are never shown together without saying so."""
+"""Names and descriptions of the two tracks of image models, so that no page mixes them silently."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from engine.recipes.schema import Track
 
 
 class Words(NamedTuple):
+    """Holds a track's title and one-line summary."""
+
     title: str
     gist: str
 
@@ -27,7 +29,7 @@ HELP = " ".join(f"**{words.title}:** {words.gist}" for words in TRACKS.values())
 
 
 def tracks_of(cards: Iterable[Card]) -> list[Track]:
-    """List the tracks that these models are on. Pages open on the first, which has shipped ones."""
+    """List these models' tracks, those with shipped models first, as pages open on the first."""
     cards = list(cards)
     found = {card.recipe.track for card in cards}
     shipped = {card.recipe.track for card in cards if card.name in SHIPPED_RECIPES}

@@ -1,4 +1,4 @@
-"""Writing sections into one page, with the dashboard's own scripts inside it."""
+"""Rendering sections as one HTML page, with the dashboard's own scripts embedded."""
 
 import re
 from base64 import b64encode
@@ -50,6 +50,6 @@ def _with_imports(names: Iterable[str], kind: str = "js") -> dict[str, str]:
 
 
 def _address(code: str) -> str:
-    """Return a module as a data address. It has no folder, so it imports by an import map."""
+    """Return a module as a data URL. That has no folder, so its imports use an import map."""
     mapped = _IMPORT.sub(r'from "fewsight/\1"', code)
     return f"data:text/javascript;base64,{b64encode(mapped.encode()).decode()}"

@@ -18,18 +18,18 @@ from engine.wording import counted
 
 @dataclass(frozen=True)
 class ResultsIndex:
-    """All that has been measured on one family's tasks and, with images, on one track."""
+    """Holds all results on one family's tasks and, for images, on one track."""
 
     family: Family
-    cards: list[Card]  # of every model that could be, scored or not
+    cards: list[Card]  # of every eligible model, scored or not
     entries: dict[str, list[Entry]]  # by benchmark
     track: Track | None
-    tracks: list[Track]  # that the family has models on
+    tracks: list[Track]  # those on which the family has models
     starts: Mapping[str, Card]  # every model by name, as a warm start may be on either track
 
     @classmethod
     def of(cls, family: Family, cards: Mapping[str, Card], track: Track | None = None) -> Self:
-        """Without a `track`, it holds the family's first."""
+        """Collect a family's results on `track`, or by default on its first track."""
         owner = family.trained_on or family.name
         own = [card for card in cards.values() if card.recipe.family == owner]
         tracks = tracks_of(own)
@@ -39,7 +39,7 @@ class ResultsIndex:
 
     @property
     def benchmarks(self) -> list[Benchmark]:
-        """The papers' own tests join once somebody has run them."""
+        """The family's benchmarks, followed by those from papers that have results."""
         run = [one for one in published_for(self.family) if one.key in self.entries]
         return benchmarks(self.family) + [one for one in run if one.family == self.family]
 
@@ -52,10 +52,12 @@ class ResultsIndex:
 
 @dataclass(frozen=True)
 class Board:
+    """Holds the standings on one benchmark, by one metric and at one number of steps."""
+
     results: ResultsIndex
     benchmark: Benchmark
     metric: str
-    steps: int | None  # None: each learner's usual number
+    steps: int | None  # None means each learner's usual number
     standings: list[Standing]
     times: timing.Timings
 
@@ -75,15 +77,16 @@ class Board:
         return [standing for standing in self.standings if standing.place == 1]
 
     def is_short(self, standing: Standing) -> bool:
-        """Whether it has met fewer episodes than others here."""
+        """Tell whether a model was scored on fewer episodes than another on this board."""
         return standing.entry.row.tasks < max(other.entry.row.tasks for other in self.standings)
 
     def milliseconds(self, standing: Standing) -> float | None:
-        """Timed at the usual number of steps only."""
+        """Return the time per episode, if known. Only the usual number of steps is timed."""
         entry = standing.entry
         cut_short = self.steps in entry.row.by_step
         return None if cut_short else self.times.of(entry.card, self.benchmark.key)
 
 
 def series_of(standing: Standing) -> Series:
+    """Return the series that names and draws a standing's model."""
     return Series.of(standing.entry.card.name)

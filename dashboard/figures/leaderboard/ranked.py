@@ -1,4 +1,4 @@
-"""Scores with their intervals, a row for each: the measured ones, and the published beside them."""
+"""Charts of measured and published scores, each on its own row with its interval."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,11 +13,13 @@ from dashboard.figures.style import NEUTRAL, Figure, axis, layout, log_ticks, tr
 from engine.leaderboard.published import Published, published
 
 ROW, FRAME = 25, 50  # pixels
-FAR = 100  # an error this many times the worst sound one is drawn at the edge
+FAR = 100  # an error over this many times the median (or 0.1, if more) does not widen the axis
 
 
 @dataclass(frozen=True)
 class Mark:
+    """Holds one row of a chart: a score, its margin, and how they are labelled and drawn."""
+
     label: str
     mean: float | None
     margin: float | None
@@ -33,24 +35,27 @@ def _quoted_key(board: Board) -> str:
 
 
 def papers(board: Board) -> list[Published]:
+    """List the published results for a board's benchmark, metric and steps."""
     return published(_quoted_key(board), board.metric, board.steps)
 
 
 def differences(paper: Published) -> str:
+    """Say how a paper's protocol differs from ours."""
     return paper.differs or "Its own backbone and training; not checked further."
 
 
 def paper_score(board: Board, paper: Published) -> tuple[float, float | None]:
+    """Return a paper's mean and margin on a board's benchmark, with accuracy as a fraction."""
     return paper.score(_quoted_key(board))
 
 
 def paper_text(board: Board, paper: Published) -> str:
-    """With the digits that the paper gives."""
+    """Write a paper's score and any margin with the digits that the paper gives."""
     return " ± ".join(map(str, paper.figures[_quoted_key(board)]))
 
 
 def figures(board: Board, *, beside: bool) -> tuple[Figure, Figure | None]:
-    """The measured scores and, on the same scale, any published ones."""
+    """Draw the measured scores and, if `beside`, any published ones on the same scale."""
     measured, quoted = _measured(board), _quoted(board) if beside else []
     scale = Scale.of(board.metric, measured + quoted)
     ours = _figure(board, measured, scale)
@@ -97,7 +102,7 @@ def _quoted(board: Board) -> list[Mark]:
 
 @dataclass(frozen=True)
 class Scale:
-    """An axis that holds the scores, unless one is so far out that it would squash the others."""
+    """Is an axis that spans the scores, except any so far out that it would squash the others."""
 
     left: float
     right: float
@@ -129,7 +134,7 @@ class Scale:
         return cls(left, right, settings | {"tickvals": ticks, "ticktext": list(map(label, ticks))})
 
     def place(self, score: float) -> tuple[float, str]:
-        """Where a score is drawn and, if it lies beyond an edge, which."""
+        """Return where a score is drawn, and the edge that it lies beyond or "" if none."""
         low, high = sorted((self.left, self.right))
         wanted = 1 - score if self.mistakes else score
         x = min(max(wanted, low), high)

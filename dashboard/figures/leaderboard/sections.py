@@ -1,4 +1,4 @@
-"""A board's charts with their words, as the page shows them and as a report holds them."""
+"""A board's charts with their text, which both the page and a report show."""
 
 from collections.abc import Callable, Collection
 
@@ -27,7 +27,7 @@ TRENDS: dict[str, tuple[Callable[[Board, Collection[str]], Figure | None], str]]
 
 
 def standings(board: Board, *, beside: bool = True) -> list[Section]:
-    """The measured scores, then any published ones."""
+    """Return a section of the measured scores and, if `beside`, one of any published scores."""
     ours, theirs = ranked.figures(board, beside=beside)
     measured = Section(
         title=board.title,
@@ -48,6 +48,7 @@ def standings(board: Board, *, beside: bool = True) -> list[Section]:
 
 
 def about_published(board: Board) -> str:
+    """Explain why the published figures are not ranked with ours."""
     if not board.results.track:
         return PUBLISHED
     warm = " They also start from a pretrained classifier." * (board.results.track == "pretrained")
@@ -55,7 +56,7 @@ def about_published(board: Board) -> str:
 
 
 def trend(board: Board, name: str, shown: Collection[str]) -> Section:
-    """Its figure is None where nothing has been measured that it could show."""
+    """Return the section for one of `TRENDS`. Its figure is None if there is nothing to show."""
     draw, caption = TRENDS[name]
     title = f"{board.title}: {name.lower()}"
     return Section(

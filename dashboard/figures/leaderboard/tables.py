@@ -21,13 +21,14 @@ _LATEX |= {"†": r"$\dagger$", "~": r"\textasciitilde{}", "^": r"\textasciicirc
 
 
 def measured(board: Board) -> Table:
-    """Columns that no row fills are left out."""
+    """Tabulate the measured scores, leaving out the columns that no row fills."""
     rows = [_cells(board, standing) for standing in board.standings]
     headings = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
     return Table(headings, [[row[name] for name in headings] for row in rows])
 
 
 def quoted(board: Board) -> Table:
+    """Tabulate the published scores, with their sources and how their protocols differ."""
     rows = [
         (
             p.method + "*" * p.second_hand,
@@ -47,7 +48,7 @@ def _title(board: Board) -> str:
 def _cells(board: Board, standing: Standing) -> dict[str, str]:
     entry, score = standing.entry, standing.score
     row, card, spent = entry.row, entry.card, board.milliseconds(standing)
-    final = board.steps not in row.by_step  # only the headline is measured on the way
+    final = board.steps not in row.by_step  # earlier steps record only the headline metric
 
     def mean(metric: str, style: Callable[[float | None], str] | None = None) -> str:
         if metric not in row.scores or metric == board.metric or not final:
@@ -82,7 +83,8 @@ def _cells(board: Board, standing: Standing) -> dict[str, str]:
 
 
 def csv(board: Board) -> str:
-    import pandas as pd  # late, so that the page's charts need not wait for it
+    """Return the standings as CSV, with unformatted numbers and their provenance."""
+    import pandas as pd  # imported late, so that the page's charts need not wait for it
 
     from engine.tables import as_csv
 
@@ -120,6 +122,8 @@ def _record(board: Board, standing: Standing) -> dict[str, object]:
 
 
 def markdown(board: Board) -> str:
+    """Return the measured and published tables as Markdown, under a note on the method."""
+
     def written(table: Table) -> str:
         rows = [table.headings, ["---"] * len(table.headings), *table.rows]
         cells = ([re.sub(r"([|_*<\[\\])", r"\\\1", cell) for cell in row] for row in rows)
@@ -132,7 +136,7 @@ def markdown(board: Board) -> str:
 
 
 def latex(board: Board) -> str:
-    """The measured rows, with the columns that fit a page. It needs the booktabs package."""
+    """Return the measured rows as a LaTeX booktabs table, with the columns that fit a page."""
     table = measured(board)
     wanted = {"Rank", "Model", _title(board), "From the leader", "Log-lik.", "Calibration error"}
     columns = [index for index, heading in enumerate(table.headings) if heading in wanted]

@@ -17,14 +17,14 @@ USUAL = ("maml", "finetune", "np")
 
 
 def usual(board: Board) -> list[str]:
-    """The main comparison, and whoever leads."""
+    """Name the models to highlight by default: those of `USUAL` on the board, and the leader."""
     names = {series.method: series.name for series in map(series_of, board.standings)}
     leader = [series_of(standing).name for standing in board.leaders[:1]]
     return list(dict.fromkeys([names[method] for method in USUAL if method in names] + leader))
 
 
 def by_shots(board: Board, shown: Collection[str]) -> Figure | None:
-    """Over the benchmarks that differ from the board's in their shots alone."""
+    """Draw scores against shots, over the benchmarks with fixed shots and the board's ways."""
     lines: dict[Series, Line] = {}
     for benchmark in board.results.benchmarks:
         (shots, most), ways = benchmark.shape.shots, benchmark.shape.ways
@@ -39,7 +39,7 @@ def by_shots(board: Board, shown: Collection[str]) -> Figure | None:
 
 
 def by_steps(board: Board, shown: Collection[str]) -> Figure | None:
-    """A learner that answers in one pass is level from the first step on."""
+    """Draw the headline metric against steps. A learner that answers in one pass is level."""
     metric, rows = headline(board.benchmark.family), [s.entry.row for s in board.standings]
     if not any(row.by_step for row in rows):
         return None
@@ -53,6 +53,7 @@ def by_steps(board: Board, shown: Collection[str]) -> Figure | None:
 
 
 def by_time(board: Board, shown: Collection[str]) -> Figure | None:
+    """Draw scores against the time per episode, or return None if no model was timed."""
     timed = [(s, ms) for s in board.standings if (ms := board.milliseconds(s)) and s.score.mean]
     # The Bayes reference's error can be so small that it would squash all others.
     timed = [(s, ms) for s, ms in timed if not s.entry.reference or series_of(s).name in shown]
@@ -83,6 +84,7 @@ def by_time(board: Board, shown: Collection[str]) -> Figure | None:
 
 
 def calibration(board: Board, shown: Collection[str]) -> Figure | None:
+    """Draw the learners' reliability diagram, or return None if none has one."""
     lines: dict[Series, Line] = {}
     for standing in board.standings:
         if found := standing.entry.row.reliability:

@@ -15,7 +15,7 @@ RIVAL = "finetune"  # what one would do without meta-learning
 
 
 def number(metric: str, value: float | None, margin: float | None = None, sign: str = "") -> str:
-    """To the precision that the margin supports. Accuracy is in per cent."""
+    """Format a score to the precision that its margin supports, with accuracy in per cent."""
     if value is None:
         return "overflow"
     unit = 100 if metric == "accuracy" else 1
@@ -32,6 +32,7 @@ def number(metric: str, value: float | None, margin: float | None = None, sign: 
 
 
 def brief(metric: str, value: float | None) -> str:
+    """Format a score in few digits, without its margin."""
     if value is not None and metric == "return" and abs(value) < 1000:
         return f"{value:#.3g}".rstrip(".").replace("-", "−")
     if value is None or metric != "accuracy":
@@ -40,16 +41,19 @@ def brief(metric: str, value: float | None) -> str:
 
 
 def place(board: Board, standing: Standing) -> str:
+    """Return a model's rank as text: "=1" for a tie for the lead, and a dash if it is unranked."""
     if standing.place is None:
         return "–"
     return "=1" if standing.place == 1 and len(board.leaders) > 1 else str(standing.place)
 
 
 def name(board: Board, standing: Standing) -> str:
+    """Return a model's title, with a dagger if it was scored on fewer episodes than others."""
     return series_of(standing).title + "†" * board.is_short(standing)
 
 
 def gap(board: Board, standing: Standing) -> str:
+    """Write a model's paired difference from the leader, noting a tie or a gap within chance."""
     if standing.gap is None:
         return "leader" if standing.place == 1 else "not paired"
     text = number(board.metric, standing.gap.mean, standing.gap.margin, "+")
@@ -62,6 +66,7 @@ def gap(board: Board, standing: Standing) -> str:
 
 
 def headline(board: Board) -> str:
+    """Say who leads and with what score, and give fine-tuning's score if it does not lead."""
     if not board.leaders:
         return f"No learner has been scored on {board.title} yet."
     titles = [series_of(standing).title for standing in board.leaders]
@@ -78,6 +83,7 @@ def headline(board: Board) -> str:
 
 
 def method(board: Board) -> str:
+    """Explain how a board's scores, intervals and ties were worked out."""
     most = max((standing.entry.row.tasks for standing in board.standings), default=0)
     kind = board.benchmark.family.kind
     images, fair = kind == "image", ", and no query sees another" * (kind != "control")
@@ -104,7 +110,7 @@ def _misled(board: Board) -> str:
 
 
 def shortfall(board: Board) -> str:
-    """What a dagger means, if a row has one."""
+    """Explain the dagger, if any row has one."""
     counts = sorted({s.entry.row.tasks for s in board.standings if board.is_short(s)})
     if not counts:
         return ""
@@ -115,6 +121,7 @@ def shortfall(board: Board) -> str:
 
 
 def provenance(standing: Standing) -> str:
+    """Say how a model was scored and trained: episodes, seeds, hardware and digests."""
     row, card = standing.entry.row, standing.entry.card
     data = f" Data {row.data}." if row.data else ""
     quantiles = f" CRPS and width are from the first {row.quantile_tasks}." * bool(
@@ -128,7 +135,7 @@ def provenance(standing: Standing) -> str:
 
 
 def training(board: Board, card: Card) -> str:
-    """Give its own time, and that of the models whose weights it started from."""
+    """Write a model's training time, and that of the models whose weights it started from."""
     cards, before = dict(board.results.starts), 0.0
     start = cards.pop(card.recipe.start_from or "", None)
     while start:

@@ -37,7 +37,7 @@ MARGIN = {"l": 66, "r": 12, "t": 64, "b": 44}
 
 
 def sections(study: Study, findings: Findings) -> list[Section]:
-    """The main chart, and any that follows it."""
+    """Return a study's main section and, for the shift study, one that crosses the families."""
     figure = _landscape(findings.slices) if findings.slices else _panels(study, findings)
     answer = study.answer(findings)
     found = [Section(title=study.question, text=answer, figure=figure, method=study.method)]
@@ -161,7 +161,7 @@ def _landscape(slices: list[Slice]) -> Figure:
 
 
 def _plane(plane: Slice, legend: bool) -> Iterator[Trace]:
-    """Each task's basin as nested tints, then its path, then the start."""
+    """Yield each task's loss basin as nested tints, then each task's path, then the start."""
     for losses, (colour, _) in zip(plane.losses, WAVES, strict=True):
         for level in LEVELS:
             if np.min(losses) < level:
@@ -170,7 +170,7 @@ def _plane(plane: Slice, legend: bool) -> Iterator[Trace]:
                     "x": plane.axes[0],
                     "y": plane.axes[1],
                     "z": losses,
-                    # A constraint fills the side that fails it.
+                    # Plotly fills the side that fails the constraint, here the lower losses.
                     "contours": {"type": "constraint", "operation": ">", "value": level},
                     "fillcolor": translucent(colour, 0.15),
                     "line": {"color": translucent(colour, 0.5), "width": 0.8},

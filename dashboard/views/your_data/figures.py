@@ -1,4 +1,4 @@
-"""The table at a glance, and how the methods compare on it."""
+"""A preview of the user's table, and charts of how the methods compare on the user's data."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,14 +14,14 @@ from engine.fitting.plan import METHODS, PLAIN
 from engine.fitting.verdict import Verdict, figure
 
 SHOWN_TASKS, SHOWN_ROWS = 80, 400
-# Margins that fit themselves are drawn a moment later, by when the chart may be gone.
+# Margins are fixed: Plotly redraws automatic ones a moment later, when the chart may be gone.
 MARGIN = {"l": 58, "r": 8, "t": 8, "b": 42, "autoexpand": False}
 LEGEND = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
 ACCENT = "#5a86b8"
 
 
 def preview_figure(collection: Collection) -> Figure:
-    """Some tasks against the first input, with one picked out to show what a task is."""
+    """Draw some tasks against the first input, highlighting one to show what a task is."""
     x = collection.x[:, 0]
     date = collection.dates[0]
     across = InputAxis(collection.layout.x[0], date, x.min(), x.max(), origin(x, date))
@@ -60,7 +60,10 @@ def preview_figure(collection: Collection) -> Figure:
 def _ranking(
     rows: Sequence[tuple[str, str, Estimate, bool]], texts: Sequence[str], x_axis: dict
 ) -> Figure:
-    """A dot and its interval for each (title, colour, estimate, filled), the first on top."""
+    """Draw a dot and its interval for each row, the first on top.
+
+    A row is (title, colour, estimate, filled). Where `filled` is false, the dot is a diamond.
+    """
     data = [
         {
             "x": [estimate.value],
@@ -95,6 +98,7 @@ def _rows_layout(titles: Sequence[str], x_axis: dict) -> dict:
 
 
 def standings_figure(verdict: Verdict) -> Figure:
+    """Draw each method's held-out error with its interval, best first."""
     ranked = sorted(verdict.standings.items(), key=lambda pair: pair[1].error.value)
     rows = [
         (Series.of(name).title, Series.of(name).colour, standing.error, name not in PLAIN)
@@ -105,6 +109,7 @@ def standings_figure(verdict: Verdict) -> Figure:
 
 
 def accuracy_figure(comparison: Labelling) -> Figure:
+    """Draw each method's accuracy with its interval, and a dotted line at chance."""
     rows = [
         (each.title, Series.of(each.learner).colour, each.accuracy, each.backbone == "Conv4")
         for each in comparison.ranking
@@ -118,7 +123,10 @@ def accuracy_figure(comparison: Labelling) -> Figure:
 
 
 def labels_figure(verdict: Verdict) -> Figure:
-    """Error against the number of labels: the gap sideways is the labels saved."""
+    """Draw error against labels for a meta-learner and its plain rival.
+
+    The horizontal gap between the lines is the number of labels saved.
+    """
     meta = min(set(METHODS) - set(PLAIN), key=lambda name: verdict.standings[name].error.value)
     shown = dict.fromkeys([meta if verdict.method in PLAIN else verdict.method, verdict.rival])
     data = [
@@ -145,7 +153,7 @@ def labels_figure(verdict: Verdict) -> Figure:
 
 
 def progress_figure(errors: Mapping[str, Sequence[float]], target: str) -> Figure:
-    """Each fold's validation error, as it comes in."""
+    """Draw each method's validation error on the folds that have been scored so far."""
     data = [
         {
             "x": packed(values),

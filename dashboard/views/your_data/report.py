@@ -14,10 +14,12 @@ METHOD = (
 
 
 def report(fit: Fit) -> bytes:
+    """Return the report on a fit, as the content of one HTML file."""
     return render("Would meta-learning help?", sections(fit), lead=fit.verdict.headline)
 
 
 def sections(fit: Fit) -> list[Section]:
+    """Return the report's sections: the standings, the error by labels, and the table."""
     verdict, collection = fit.verdict, fit.collection
     return [
         Section(

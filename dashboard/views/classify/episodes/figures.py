@@ -26,9 +26,9 @@ def picture(result: Answered) -> dict[str, Any]:
         "classes": marks,
         "shots": support.shape[1],
         "queries": query.shape[1],
-        # One picture: a row for each class, its support first and then its queries.
+        # One image holds a row for each class, its support first and then its queries.
         "sprites": classes.png(np.vstack([np.hstack(row) for row in np.hstack([support, query])])),
-        "drawn": support.shape[-1] == 1,  # and so painted in the theme's ink
+        "drawn": support.shape[-1] == 1,  # drawings are painted in the theme's ink
         "steps": list(range(steps + 1)),
         "learners": [
             series.legend()
@@ -47,7 +47,7 @@ def picture(result: Answered) -> dict[str, Any]:
 
 
 def _answers(run: Answers) -> list[list[tuple[int, str]]]:
-    """Return, at each step, each query's class and how sure the learner is."""
+    """Return, at each step, each query's predicted class and the learner's confidence in it."""
     return [
         list(zip(chosen.tolist(), map(classes.percent, chances), strict=True))
         for chosen, chances in zip(run.choices, run.chances, strict=True)
@@ -77,9 +77,9 @@ def _inside(
 def _embedding_figure(
     task: Task, places: np.ndarray, marks: list[dict[str, str]], steps: int
 ) -> Figure:
-    """Before adapting on the left; on the right, a frame for each step."""
+    """Draw the embedding before adapting on the left, and at each step on the right."""
     labels = np.r_[task.query.labels, task.support.labels]
-    order = np.roll(np.arange(len(labels)), -len(task.support.labels))  # the support on top
+    order = np.roll(np.arange(len(labels)), -len(task.support.labels))  # puts the support on top
     lettered = np.arange(len(labels)) >= len(task.query.labels)
     style: Trace = {
         "mode": "markers+text",

@@ -18,10 +18,12 @@ SMALLEST = 1e-6  # a share below this is rounding error, and has no bar
 
 
 def share(value: float) -> str:
+    """Format a share as a percentage to two significant digits, or as 0% if it is negligible."""
     return f"{float(f'{100 * value:.2g}'):g}%" if value >= SMALLEST else "0%"
 
 
 def sentence(reuse: Reuse, steps: int) -> str:
+    """Say how far the layers below the head moved, and what freezing them changes."""
     most = max(value for name, value in reuse.moved.items() if name != "head")
     moved = f"moves by more than {share(most)}" if most >= SMALLEST else "moves"
     return (

@@ -14,7 +14,7 @@ from engine.wording import counted, listing
 
 
 def picture(result: Classified) -> dict[str, Any]:
-    """Draw each learner's panel and, unless it is for a drag, the accuracy by step."""
+    """Draw each learner's panel and, except during a drag, the accuracy by step."""
     scene, steps, found = result.scene, result.steps, result.adaptations
     accuracies = {series: classes.held(one.accuracies, len(steps)) for series, one in found.items()}
     headlines = [

@@ -1,1 +1,1 @@
-"""What agents did in one task, for the Control page."""
+"""The charts and sentences of the Control page."""

@@ -12,6 +12,7 @@ from engine.wording import listing
 
 
 def picture(family: Bandit, practices: Practices, steps: int) -> dict[str, Any]:
+    """Draw each learner's play with the median regret, and its mean regret over all plays."""
     regrets = {series: family.regret(p.goal, p.actions[0]) for series, p in practices.items()}
     learners = []
     for series, practice in practices.items():
@@ -53,7 +54,7 @@ def _headline(family: Bandit, totals: dict[str, np.ndarray]) -> str:
 
 def _regret_figure(family: Bandit, regrets: dict[Any, np.ndarray]) -> Figure:
     pulls, bands, lines = np.arange(family.horizon + 1), [], []
-    top = 0.2 * family.horizon**0.9  # room for most odds, so that the axis seldom moves
+    top = 0.2 * family.horizon**0.9  # fits most tasks' regret, so that the axis seldom moves
     for series, regret in regrets.items():
         mean, half = (np.r_[0, part] for part in (regret.mean(0), _margin(regret)))
         edge = np.r_[mean + half, (mean - half)[::-1]]

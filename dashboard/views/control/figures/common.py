@@ -1,4 +1,4 @@
-"""What the three views share: returns as text, and their chart."""
+"""What the three Control views share: the median rollout, stage titles and the chart of returns."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,16 +16,17 @@ MARGIN = {"l": 52, "r": 12, "t": 10, "b": 40}
 
 
 def median_of(values: np.ndarray) -> int:
-    """Which rollout is the middle one, and so fair to show alone."""
+    """Return the index of the median value, which picks a rollout that is fair to show alone."""
     return int(np.argsort(values, kind="stable")[len(values) // 2])
 
 
 def stage_title(updates: int) -> str:
+    """Return the title of the stage after this many updates."""
     return f"After {counted(updates, 'update')}" if updates else "Before adapting"
 
 
 def returns_figure(practices: Practices, steps: int, **scale: Any) -> Figure:
-    """A learner that takes no updates is a level line."""
+    """Draw the mean return against updates. A learner that takes no updates is a level line."""
     lines = []
     for series, practice in practices.items():
         returns = practice.returns.tolist()

@@ -12,11 +12,12 @@ from engine.models.practice import Practice
 from engine.tasks.control.locomotion import Locomotion
 from engine.wording import counted, listing
 
-BETWEEN = 3  # frames to a time step, of which there are only twenty a second
-STILL = 0.05  # metres a second
+BETWEEN = 3  # frames per time step, since a second has only twenty time steps
+STILL = 0.05  # in metres a second; a slower body is said to stay put
 
 
 def picture(family: Locomotion, practices: Practices, steps: int) -> dict[str, Any]:
+    """Draw each learner's median rollout before and after adapting, and the returns by update."""
     learners = [
         series.legend()
         | {"stages": [_stage(family, p, update) for update in sorted({0, len(p.returns) - 1})]}

@@ -16,6 +16,7 @@ RECURRENT = " RL² takes no gradient: it adapts as it walks, and an update is on
 
 
 def picture(family: Navigation, practices: Practices, steps: int) -> dict[str, Any]:
+    """Draw each learner's walks before adapting and after each update, and their returns."""
     learners = [
         series.legend()
         | {
@@ -29,7 +30,7 @@ def picture(family: Navigation, practices: Practices, steps: int) -> dict[str, A
         for series, practice in practices.items()
     ]
     worst = min(practice.returns.min() for practice in practices.values())
-    floor = -100 * math.ceil(max(-worst, 1) / 100)  # in leaps, so that a drag seldom moves it
+    floor = -100 * math.ceil(max(-worst, 1) / 100)  # rounded, so that a drag seldom moves it
     remembering = RECURRENT * any(series.about.group == "Model" for series in practices)
     return {
         "headline": _headline(practices, steps),

@@ -1,4 +1,4 @@
-"""Any of the three views' rollouts, turned into what its JavaScript module paints."""
+"""The rollouts of any Control view, turned into what its JavaScript module paints."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,7 @@ DRAW: dict[str, Callable[..., dict[str, Any]]] = {
 
 
 def picture(result: Practised) -> dict[str, Any]:
-    """Draw the rollouts. A replayed episode is headed by the returns that the leaderboard has."""
+    """Draw the rollouts. For a replayed leaderboard episode, the headline gives the returns."""
     scene, practices = result.scene, result.practices
     if not practices:
         raise FewsightError("Choose a learner in the sidebar.")

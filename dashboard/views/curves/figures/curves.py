@@ -33,13 +33,15 @@ Results = dict[Series, list[Answer]]  # each learner's answer at each step on sh
 
 @dataclass(frozen=True)
 class View:
+    """Holds the chart's display options."""
+
     y_range: tuple[float, float]
     panels: bool = False
-    suggestion: tuple[Series, float] | None = None  # who would measure where
+    suggestion: tuple[Series, float] | None = None  # a learner, and the x it would measure next
 
 
 def hosts(learners: Sequence[Series], panels: bool) -> list[list[Series]]:
-    """List the learners in each panel, its own one first. The Bayes reference joins every one."""
+    """List each panel's learners, its owner first. The Bayes reference joins every panel."""
     if not panels or len(learners) < 2:
         return [list(learners)]
     references = [series for series in learners if series.reference]
@@ -47,7 +49,7 @@ def hosts(learners: Sequence[Series], panels: bool) -> list[list[Series]]:
 
 
 def curves_figure(question: Question, results: Results, steps: Sequence[int], view: View) -> Figure:
-    """The last step, with a frame for each step that holds only what differs from the last."""
+    """Draw the last step, with a frame for each step that holds only what differs from it."""
     groups = hosts(list(results), view.panels)
 
     def traces(frame: int) -> list[Trace]:
@@ -66,7 +68,7 @@ def curves_figure(question: Question, results: Results, steps: Sequence[int], vi
 
 
 def errors_figure(results: Results, steps: Sequence[int]) -> Figure:
-    """Error against steps on a logarithmic axis, with a frame that marks each step."""
+    """Draw error against steps on a logarithmic axis, with a frame that marks each step."""
     errors = np.array([[answer.error for answer in row] for row in results.values()], float)
     errors = np.where(np.isfinite(errors), errors.clip(1e-6), np.nan)
     powers = np.log10([np.nanmin(errors, initial=1), np.nanmax(errors, initial=0.1)])
@@ -99,7 +101,7 @@ def errors_figure(results: Results, steps: Sequence[int]) -> Figure:
 
 
 def _panel(question: Question, shown: dict[Series, Answer], view: View) -> Iterator[Trace]:
-    """From back to front: bands, sampled functions, means, the truth and points."""
+    """Yield a panel's traces, back to front: bands, samples, means, truth, suggestion, points."""
     grid = question.grid
     crowded = sum(bool(a.bands) and not series.reference for series, a in shown.items()) > 1
     for series, answer in shown.items():
@@ -120,14 +122,14 @@ def _panel(question: Question, shown: dict[Series, Answer], view: View) -> Itera
 
 
 def truth_line(question: Question) -> Iterator[Trace]:
-    """The true curve, if there is one."""
+    """Yield the trace of the true curve, if there is one."""
     if question.truth is not None:
         style = {"color": NEUTRAL, "width": 1.7, "dash": "5px,6px"}
         yield line(question.grid, question.truth, style) | named("True curve")
 
 
 def dots(question: Question, *, handles: bool) -> Trace:
-    """The support points. As `handles` they show in exports only: the editor draws its own."""
+    """Draw the support points. As `handles` they show only in exports: the editor draws its own."""
     where = {"x": packed(question.x), "y": packed(question.y)}
     return (
         where
@@ -137,18 +139,19 @@ def dots(question: Question, *, handles: bool) -> Trace:
 
 
 def line(x: ArrayLike, y: ArrayLike, style: dict[str, Any]) -> Trace:
+    """Return a line trace that has no entry in the legend."""
     return {"x": packed(x), "y": packed(y), "mode": "lines", "line": style, "showlegend": False}
 
 
 def named(name: str, **meta: bool) -> Trace:
-    """What gives a trace its entry in an export's legend and its rows in the CSV."""
+    """Return the keys that give a trace its entry in an export's legend and its rows in the CSV."""
     return {"name": name, "showlegend": True, "meta": {"series": [name], **meta}}
 
 
 def _band(
     grid: np.ndarray, series: Series, level: float, edges: tuple[np.ndarray, ...], crowded: bool
 ) -> Trace:
-    """One closed shape. Where bands overlap, a pale fill and a fine edge keep them apart."""
+    """Draw a band as a closed shape. If `crowded`, a pale fill and a fine edge set it apart."""
     if series.reference:
         style, fill = {"color": series.colour, "width": 1.2, "dash": "dot"}, {}
     else:
@@ -163,7 +166,7 @@ def _band(
 
 
 def _samples(grid: np.ndarray, series: Series, samples: np.ndarray | None) -> Trace:
-    """All of a learner's functions in one trace, since Plotly's cost is by the trace."""
+    """Draw all of a learner's sampled functions as one trace, since Plotly's cost is per trace."""
     if samples is None:
         samples = np.empty((0, len(grid)))
     x = np.tile(np.r_[grid, np.nan], len(samples))
@@ -174,7 +177,7 @@ def _samples(grid: np.ndarray, series: Series, samples: np.ndarray | None) -> Tr
 
 
 def _placed(panel: int, trace: Trace, groups: list[list[Series]]) -> Trace:
-    """Put a trace in its panel. What every panel repeats gets one entry in an export's legend."""
+    """Return the keys that put a trace in its panel. A repeated trace gets one legend entry."""
     if panel == 0:
         return {}
     own = trace.get("name") == groups[panel][0].title and groups[panel][0] not in groups[0]
@@ -182,7 +185,7 @@ def _placed(panel: int, trace: Trace, groups: list[list[Series]]) -> Trace:
 
 
 def _labels(question: Question, shown: dict[Series, Answer], view: View) -> Trace:
-    """Each curve's name at its right end, nudged apart."""
+    """Draw each curve's name at its right end, moving the names apart so that none overlap."""
     ends = [(answer.mean[-1], series.title, series.colour) for series, answer in shown.items()]
     if question.truth is not None and not np.isnan(question.truth[-1]):
         ends.append((question.truth[-1], "True curve", NEUTRAL))
@@ -192,9 +195,9 @@ def _labels(question: Question, shown: dict[Series, Answer], view: View) -> Trac
     gap = LABEL_GAP * (high - low)
     room = gap * np.arange(len(ends))
     wanted = heights[order].clip(low, high) - room
-    # Halfway between pushing collisions up and pushing them down.
+    # Take the mean of pushing colliding labels up and pushing them down.
     spread = (np.maximum.accumulate(wanted) + np.minimum.accumulate(wanted[::-1])[::-1]) / 2
-    # Back in the learners' order, so that labels which pass each other only move.
+    # Restore the learners' order, so that labels which pass each other change only their heights.
     heights[order] = spread.clip(low + gap / 2, high - gap * len(ends)) + room
     return {
         "x": [float(question.grid[-1])] * len(ends),

@@ -14,7 +14,7 @@ from engine.evaluation.answers import Question
 
 
 def picture(result: Answered) -> dict[str, Any]:
-    """Draw the chart and the scores and, unless it is for a drag, all that stands beside them."""
+    """Draw the chart and the scores and, except during a drag, the error chart, notes and key."""
     scene, models, question, steps = result.scene, result.models, result.question, result.steps
     answers, suggested = result.answers, result.suggestion
     groups = hosts(list(models), scene.panels)
@@ -62,7 +62,7 @@ def picture(result: Answered) -> dict[str, Any]:
 
 
 def y_range(scene: CurvesScene, question: Question) -> tuple[float, float]:
-    """Return the family's range, stretched for a curve that leaves it but never for a point."""
+    """Return the family's y range, stretched to fit the true curve but never to fit a point."""
     low, high = scene.curves.y_range
     if question.truth is not None and not scene.sketch:
         inside = (question.scored[0] <= question.grid) & (question.grid <= question.scored[1])

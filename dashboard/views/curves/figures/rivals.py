@@ -14,13 +14,15 @@ SIMPLE = ("ebgp", "multitask", "gp", "scratch-adam")
 
 
 class Upset(NamedTuple):
+    """Holds a simple method that beats the learners on show, and a sentence that says so."""
+
     rival: Series
-    steps: int  # that it was scored after
+    steps: int  # the number after which the rival was scored
     sentence: str
 
 
 def upset(family: CurveFamily, shown: Iterable[Card], simple: Iterable[Card]) -> Upset | None:
-    """Name the best `simple` model, if it is clearly ahead of the best that is `shown`."""
+    """Return the best `simple` model as an upset, if it is clearly ahead of the best `shown`."""
     benchmark = benchmarks(family)[0]
 
     def best(cards: Iterable[Card]) -> Entry | None:

@@ -1,4 +1,4 @@
-"""The Curves page's scores and its one sentence, both computed from the answers."""
+"""The Curves page's scores and headline, both computed from the answers."""
 
 import math
 from typing import Any
@@ -13,7 +13,7 @@ GRAZE = 0.01  # of the chart's height: a smaller miss hides under a dot or a lin
 
 
 def scores(errors: dict[Series, float | None]) -> list[dict[str, Any]]:
-    """For each learner: its error as text, as a share of the worst, and whether it leads."""
+    """Return each learner's error as text and as a share of the worst, and whether it leads."""
     ranked = _ranked(errors)
     worst = max((e for e in errors.values() if e is not None and math.isfinite(e)), default=0)
     return [
@@ -27,7 +27,7 @@ def scores(errors: dict[Series, float | None]) -> list[dict[str, Any]]:
 
 
 def measure(question: Question) -> dict[str, str]:
-    """What the scores are scores of."""
+    """Return the title and help text that say what the scores measure."""
     if question.truth is None:
         return {
             "title": "Error on your points",
@@ -41,12 +41,13 @@ def measure(question: Question) -> dict[str, str]:
 
 
 def described(series: Series) -> str:
-    """A learner's idea, and where its uncertainty comes from."""
+    """Describe a learner's idea, and where its uncertainty comes from."""
     source = series.about.uncertainty
     return series.about.idea + (f" Its bands come from {source}." if source else "")
 
 
 def band_key(question: Question) -> str:
+    """Say what the shaded bands mean."""
     *inner, outer = (f"{level:.0%}" for level in question.levels)
     levels = f"{', '.join(inner)} and {outer}" if inner else outer
     held = "a new point to fall" if question.observed else "the curve itself to lie"
@@ -56,7 +57,7 @@ def band_key(question: Question) -> str:
 def headline(
     question: Question, errors: dict[Series, float | None], step: int, height: float
 ) -> str:
-    """Say in one sentence how the learners compare, on a chart of this `height`."""
+    """Say in one sentence how the learners compare. `height` is the span of the chart's y axis."""
     count = len(question.x)
     if not errors:
         return "Choose a learner in the sidebar to see what it makes of these points."
@@ -110,7 +111,7 @@ def off_chart(question: Question, shown: dict[Series, Answer], y_range: tuple[fl
 
 
 def _ranked(errors: dict[Series, float | None]) -> list[tuple[Series, float]]:
-    """Best first. The Bayes reference is ranked only when it is alone."""
+    """Sort the learners by error, best first. The Bayes reference is ranked only when alone."""
     alone = all(series.reference for series in errors)
     ranked = [
         (series, math.inf if math.isnan(error) else error)

@@ -1,4 +1,4 @@
-"""Figures about uncertainty: where to measure, whether bands hold, and the latent z."""
+"""Figures about uncertainty: where to measure next, the bands' calibration, and the latent z."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ MARGIN = {"l": 56, "r": 10, "t": 28, "b": 42}
 
 
 def measuring_figure(guide: Series, curves: ErrorCurves) -> Figure:
-    """Error against the number of points, when they are chosen and when they are random."""
+    """Draw error against the number of points, for chosen points and for random ones."""
     ways = {
         "Measuring where it is least sure": (curves.chosen, guide.line() | {"dash": "solid"}),
         "Measuring at random": (curves.random, {"color": NEUTRAL, "width": 2, "dash": "dot"}),
@@ -49,7 +49,7 @@ def measuring_figure(guide: Series, curves: ErrorCurves) -> Figure:
 
 
 def reliability_figure(results: dict[Series, Reliability]) -> Figure:
-    """A panel for each learner: the share of new points in a band against the band's level."""
+    """Draw a panel for each learner: the share of new points in a band against the band's level."""
     percent = {"range": [0, 1.02], "tickvals": [0, 0.5, 0.8, 0.95], "tickformat": ".0%"}
     figure: Figure = {
         "data": [],
@@ -67,7 +67,7 @@ def reliability_figure(results: dict[Series, Reliability]) -> Figure:
 
 
 def belief_sentence(beliefs: dict[int, tuple[float, float]], view: LatentView) -> str:
-    """Say what the points have done to the belief, and how much of z the slider stands for."""
+    """Say how the points changed the width of q(z), and how much variation the slider covers."""
     sentences, count = [], max(beliefs)
     if count:
         ratio = beliefs[count][1] / beliefs[0][1]
@@ -94,11 +94,11 @@ def latent_figure(
     positions: np.ndarray,
     decoded: Sequence[np.ndarray],
 ) -> Figure:
-    """Left, q(z | context) by the number of points; right, the curve of each z. A frame a z."""
+    """Draw q(z | context) by number of points, beside the decoded curve, with a frame per z."""
     reach = [float(positions[0]), float(positions[-1])]
     ridges = []
     for row, (count, (mean, std)) in enumerate(beliefs.items()):
-        # Spaced by the density's own width, which can be a hundredth of the axis.
+        # The grid scales with the density's width, which can be a hundredth of the axis.
         offsets = np.linspace(-4, 4, 81)
         heights = 0.85 * np.exp(-(offsets**2) / 2) - row
         ridge = line(mean + std * offsets, heights, {"color": series.colour, "width": 1.5})

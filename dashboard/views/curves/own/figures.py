@@ -1,4 +1,4 @@
-"""One task of a user's table, as everything that web/curves.js paints."""
+"""One task of a user's table, turned into everything that web/curves.js paints."""
 
 from dataclasses import replace
 from typing import Any
@@ -20,7 +20,7 @@ from engine.wording import counted
 
 
 def picture(result: Explored) -> dict[str, Any]:
-    """Draw the methods' answers in the user's units, under the user's names."""
+    """Draw the methods' answers in the units and with the column names of the user's table."""
     scene, task, steps, results = result.scene, result.task, result.steps, result.answers
     first, question = task.fit.description.inputs[0], task.question
     left, right = question.grid[[0, -1]]
@@ -68,7 +68,7 @@ def _y_range(task: Slice, framed: list[float]) -> tuple[float, float]:
 
 
 def _in_own_terms(chart: Figure, task: Slice, across: InputAxis, panels: int) -> None:
-    """Name the axes, and add the hidden rows after the traces that frames count."""
+    """Relabel the axes in place, and add the hidden rows last so that frames' indices hold."""
     hidden, layout = task.hidden, chart["layout"]
     marker = {"symbol": "circle-open", "color": NEUTRAL, "size": 7 if len(hidden) < 80 else 4}
     rows: dict[str, Any] = {"x": packed(hidden[:, 0] - across.origin), "y": packed(hidden[:, -1])}

@@ -1,4 +1,4 @@
-"""Training runs in words: their names, the page's one sentence, and the table of them all."""
+"""Training runs in words: their titles, the page's headline, and the table of runs."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -12,10 +12,12 @@ from engine.training.training_jobs import TrainingJob
 
 
 def series(run: TrainingJob) -> Series:
+    """Return the series that names and draws a run's model."""
     return Series.of(run.name)
 
 
 def title(run: TrainingJob) -> str:
+    """Name a run by its model and its task family."""
     return f"{series(run).title} on {run.recipe.tasks().title}"
 
 
@@ -28,7 +30,7 @@ def ranges(run: TrainingJob) -> str:
 
 
 def headline(run: TrainingJob, ahead: int) -> str:
-    """`ahead` is the number of jobs before it in the queue."""
+    """Say how a run stands. `ahead` is the number of jobs before it in the queue."""
     batches = run.recipe.iterations if run.history.validation else run.job.status.done
     return f"{_standing(run, ahead)} {skip_warning(run.history.skipped, batches)}".strip()
 
@@ -89,6 +91,7 @@ def _score(check: Validation | None) -> str:
 
 
 def table(runs: Sequence[TrainingJob], cards: Mapping[str, Card]) -> list[dict[str, str]]:
+    """Return a row of text for each run, with the shipped model's score for comparison."""
     rows = []
     for run in runs:
         recipe, check = run.recipe, run.history.validation
@@ -111,7 +114,7 @@ def table(runs: Sequence[TrainingJob], cards: Mapping[str, Card]) -> list[dict[s
 
 
 def changes(recipe: Recipe) -> list[str]:
-    """How a recipe differs from what the page offers at first, iterations and name aside."""
+    """List a recipe's settings that differ from the page's defaults, bar iterations and variant."""
     usual = dict(_leaves(quick_recipe(recipe.family, recipe.learner).model_dump(mode="json")))
     return [
         f"{path[-1].replace('_', ' ')} {'none' if value is None else value}"

@@ -24,6 +24,7 @@ Line = dict[str, Any]
 
 
 def trace(x: Any, y: Any, line: Line) -> Trace:
+    """Return a line trace whose markers, if shown, take the line's colour."""
     marker = {"color": line.get("color")}
     return {"x": packed(x), "y": packed(y), "mode": "lines", "line": line, "marker": marker}
 
@@ -31,7 +32,7 @@ def trace(x: Any, y: Any, line: Line) -> Trace:
 def drawn(
     fit: Snapshot | None, family: Family, line: Line, rivals: Sequence[Trace] = ()
 ) -> tuple[str, Figure, list[Line]]:
-    """A caption, the figure, and what it adds to the legend."""
+    """Return a snapshot's caption, figure and extra legend entries, or a placeholder for None."""
     before = {"color": translucent(line["color"], 0.55), "width": 1.5, "dash": "solid"}
     if isinstance(fit, ControlSnapshot):
         keys = [{"title": "Before adapting", **before}] * bool(fit.before)
@@ -56,7 +57,7 @@ def drawn(
 
 
 def side_by_side(fits: Sequence[Snapshot], family: Family, line: Line) -> list[Figure]:
-    """Figures on one scale, for a place that has no legend of its own."""
+    """Draw snapshots, each with its own legend. Charts of rewards share one scale."""
     figures = [_with_legend(fit, family, line) for fit in fits]
     rewards = [
         y for fit in fits if isinstance(fit, ControlSnapshot) for y in fit.before + fit.after
@@ -74,7 +75,7 @@ def _with_legend(fit: Snapshot, family: Family, line: Line) -> Figure:
         style = {name: value for name, value in key.items() if name != "title"}
         figure["data"].append(trace([np.nan], [np.nan], style) | {"name": key["title"]})
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"}
-    # Room for two lines of it, as a margin that fits itself would move the chart.
+    # Leave room for two lines of legend, as an automatic margin would move the chart.
     margin = figure["layout"]["margin"] | {"t": 48 if keys else 10, "autoexpand": False}
     figure["layout"] |= {"showlegend": True, "legend": legend, "margin": margin}
     return figure

@@ -20,6 +20,7 @@ DASHES = ("solid", "dot", "dash", "dashdot", "longdash", "longdashdot")
 
 
 def picture(run: TrainingJob, compared: Sequence[TrainingJob]) -> dict[str, Any]:
+    """Draw a run's snapshot, training loss and validation score, with the `compared` runs'."""
     shown, family, status = [run, *compared], run.recipe.tasks(), run.job.status
     lines = [
         {"color": series(each).colour, "dash": dash, "width": 2.5 if each is run else 1.8}
@@ -77,7 +78,7 @@ def picture(run: TrainingJob, compared: Sequence[TrainingJob]) -> dict[str, Any]
 def _course(curves: list[Curve], lines: list[Line], length: int, shares: bool = False) -> Figure:
     arrays = [np.array(curve).reshape(-1, 2).T for curve in curves]
     values = np.concatenate([y for _, y in arrays])
-    # A negative log-likelihood can fall below zero, where a logarithm cannot follow.
+    # A logarithmic axis needs positive values, and a negative log-likelihood can fall below zero.
     wide = not shares and len(values) > 0 and 0 < 10 * values.min() < values.max()
     scale: dict[str, Any] = (
         {"type": "log", "dtick": "D2" if values.max() < 300 * values.min() else 1} if wide else {}
