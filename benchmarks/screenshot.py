@@ -14,7 +14,8 @@ from PIL import Image
 from playwright.sync_api import FloatRect, Page
 
 from benchmarks import driver
-from dashboard.views.curves.scene import OPENING
+from benchmarks.everything.pages import app
+from dashboard.views.curves.scene import CurvesScene
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 FILMED: FloatRect = {"x": 0, "y": 0, "width": driver.LAPTOP["width"], "height": 738}
@@ -85,7 +86,7 @@ def drag(page: Page, x: float, y: float) -> Iterator[int]:
 
 
 def main() -> None:
-    with driver.serving() as address, driver.chromium() as browser:
+    with app() as (browser, address):
         page = browser.new_page(viewport=driver.LAPTOP)
         page.set_default_timeout(120_000)
         page.goto(address)
@@ -99,7 +100,7 @@ def main() -> None:
                 other.screenshot(path=IMAGES / f"{name}.png")
         boxes = (point.bounding_box() for point in page.locator(".fs-point").all())
         spots = [(b["x"] + b["width"] / 2, b["y"] + b["height"] / 2) for b in boxes if b]
-        page.goto(f"{address}/?{urlencode(OPENING.changed(points=()).link())}")
+        page.goto(f"{address}/?{urlencode(CurvesScene.opening().changed(points=()).link())}")
         settle(page)
         page.evaluate(POINTER)
         frames, durations = [], []

@@ -9,11 +9,11 @@ from functools import partial
 from statistics import median
 
 import torch
-from dashboard.figures.classify import episode
 
 import engine
 from benchmarks.everything import inputs
 from benchmarks.everything.rows import INSTANT, Row
+from dashboard.views.classify.episodes import compute as episode
 from engine import data
 from engine.evaluation.classifying import Task, image_task
 from engine.learners import LEARNERS

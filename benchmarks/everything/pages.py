@@ -13,12 +13,16 @@ from benchmarks.everything import inputs
 from benchmarks.everything.library import TABLE_ROWS
 from benchmarks.everything.rows import Row
 from dashboard.app import shell
-from dashboard.views import classify, control
+from dashboard.views.classify import page as classify
+from dashboard.views.control import page as control
 
 PATIENCE_MS = 30_000
 # Buttons that are quick and change only the page. Sliders and tabs are found by looking.
 BUTTONS = ("New task", "New episode", "An outlier", "Where next?", "Invent symbols", "Try again")
-VIEWS = {"Classify": list(classify.VIEWS), "Control": list(control.VIEWS)}
+VIEWS = {
+    "Classify": [kind.VIEW for kind in classify.VIEWS],
+    "Control": [kind.VIEW for kind in control.KINDS],
+}
 
 
 @contextmanager

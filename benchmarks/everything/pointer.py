@@ -16,16 +16,14 @@ from urllib.request import urlopen
 
 from playwright.sync_api import Browser, Page
 
-import engine
 from benchmarks import driver
 from benchmarks.everything import inputs
 from benchmarks.everything.library import NEW_GOAL, seconds
 from benchmarks.everything.pages import PATIENCE_MS, app
 from benchmarks.everything.rows import INSTANT, Row
-from dashboard.figures.series import Series
-from dashboard.views.classify.plane import PLANE_FAMILIES
-from dashboard.views.curves.figures import picture
-from dashboard.views.curves.scene import CURVE_FAMILIES, MAX_POINTS, MAX_STEPS, OPENING, Scene
+from dashboard.views.classify.plane.scene import PlaneScene
+from dashboard.views.curves.page import VIEW
+from dashboard.views.curves.scene import CURVE_FAMILIES, MAX_POINTS, MAX_STEPS, CurvesScene
 from engine.models import store
 from engine.tasks.control import bodies
 from engine.training import jobs, training_jobs
@@ -102,7 +100,7 @@ def goals() -> Iterator[Row]:
     """From the pointer to every learner's painted answer on Control; medians."""
     with app() as (browser, address):
         walks, odds = (f"{address}/control?view={view}" for view in ("Navigation", "Bandits"))
-        yield Row("A new goal", [_goal(browser, walks, ".fs-trials canvas")], limit=NEW_GOAL)
+        yield Row("A new goal", [_goal(browser, walks, ".fs-screens canvas")], limit=NEW_GOAL)
         yield Row("New odds", [_goal(browser, odds, ".fs-slider input")], limit=NEW_GOAL)
         if bodies.installed():
             speeds = f"{address}/control?family=cheetah-velocity"
@@ -143,10 +141,10 @@ def _click(browser: Browser, address: str) -> float:
 
 def drags() -> Iterator[Row]:
     """Painted answers while a point is dragged in circles."""
-    six, usual = _costliest_six(), OPENING
+    six, usual = _costliest_six(), CurvesScene.opening()
     with app() as (browser, address):
 
-        def curves(scene: Scene) -> float:
+        def curves(scene: CurvesScene) -> float:
             return _drag(browser, f"{address}/?{urlencode(scene.link())}")
 
         def row(feature: str, pause: float, least: int | None = None) -> Row:
@@ -158,7 +156,7 @@ def drags() -> Iterator[Row]:
         crowded = usual.changed(points=list(zip(x, y, strict=True)))
         yield row(f"Curves, {MAX_POINTS} points", curves(crowded))
         yield row(f"Curves, {MAX_STEPS} steps", curves(usual.changed(steps=MAX_STEPS)))
-        for family in PLANE_FAMILIES:
+        for family in PlaneScene.FAMILIES:
             pause = _drag(browser, f"{address}/classify?model={family}/maml")
             yield row(f"Plane, {family}, as it opens", pause, PLANE_RATE)
 
@@ -179,14 +177,14 @@ def _drag(browser: Browser, address: str) -> float:
         return elapsed / max(page.evaluate("paints.length"), 1)
 
 
-def _costliest_six() -> Scene:
+def _costliest_six() -> CurvesScene:
     """The scene, of any family, whose six learners take longest to answer."""
     scenes = {}
     for family in CURVE_FAMILIES:
-        scene, costs = Scene(family=family), {}
+        scene, costs = CurvesScene(family=family), {}
         for name in (name for name in store.cards() if name.startswith(f"{family}/")):
-            answer = partial(picture.one_step, scene, {Series.of(name): engine.load(name)})
-            costs[name.partition("/")[2]] = seconds(answer)
+            alone = scene.changed(learners=[learner := name.partition("/")[2]])
+            costs[learner] = seconds(partial(VIEW.picture, alone, "step"))
         six = sorted(costs, key=costs.__getitem__)[-6:]
         scenes[sum(costs[name] for name in six)] = scene.changed(learners=six)
     return scenes[max(scenes)]

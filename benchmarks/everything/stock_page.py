@@ -7,12 +7,10 @@ reports clicks on data points alone, so an invisible grid of them covers the cha
 import numpy as np
 import streamlit as st
 
-from dashboard.figures.series import Series
-from dashboard.live import models
-from dashboard.views.curves.figures import picture
-from dashboard.views.curves.scene import OPENING
+from dashboard.views.curves.page import VIEW
+from dashboard.views.curves.scene import CurvesScene
 
-scene = OPENING
+scene = CurvesScene.opening()
 points = st.session_state.setdefault("points", scene.listed())
 
 
@@ -20,8 +18,7 @@ def add_point() -> None:
     points.extend([point["x"], point["y"]] for point in st.session_state.chart.selection.points)
 
 
-chosen = {Series.of(name): models.load(scene.model_name(name)) for name in scene.learners}
-figure = picture.one_step(scene.changed(points=points), chosen)["figure"]
+figure = VIEW.picture(scene.changed(points=points), "step")["figure"]
 x, y = np.meshgrid(np.linspace(*scene.curves.x_range, 50), np.linspace(*scene.curves.y_range, 30))
 grid = {"x": x.ravel(), "y": y.ravel(), "mode": "markers", "marker": {"opacity": 0, "size": 16}}
 traces = [trace | {"hoverinfo": "skip"} for trace in figure["data"]]

@@ -13,7 +13,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from typing import Any
-from urllib.parse import urlencode
 
 from streamlit.proto.Alert_pb2 import Alert
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -25,7 +24,7 @@ from websockets.sync.client import ClientConnection
 
 PATIENCE_SECONDS = 60
 CACHED_RUNS = 2  # how long Streamlit's page keeps a large message
-SESSION = re.compile(r'"session": "\w+"')  # the one thing that must differ between two viewers
+OWN = re.compile(r'"(session|visitor)": "[\w-]+"')  # what must differ between two viewers
 
 
 class Failure(Exception):
@@ -78,12 +77,13 @@ class Client:
         return json.loads(self._component(module).new_element.bidi_component.json)["data"]
 
     def send(self, module: str, message: dict[str, Any]) -> None:
-        """As web/bridge.js does."""
-        delta = self._component(module)
-        id = delta.new_element.bidi_component.id
-        value = json.dumps({"envelope": {"id": str(self.runs), "message": message}})
-        self.values[id] = WidgetState(id=id, json_value=value)
-        self._run(fragment=delta.fragment_id)
+        """As web/outbox.js does."""
+        carrier = self._component("session").new_element.bidi_component
+        envelopes = [{"id": self.runs, "to": module, "message": message}]
+        outbox = {"session": json.loads(carrier.json)["session"], "envelopes": envelopes}
+        value = json.dumps({"outbox": outbox})
+        self.values[carrier.id] = WidgetState(id=carrier.id, json_value=value)
+        self._run()
 
     def _component(self, module: str) -> Delta:
         for delta in self.shown.values():
@@ -91,12 +91,12 @@ class Client:
                 return delta
         raise Failure(f"No {module} component is on show.")
 
-    def fetch(self, route: str, query: Mapping[str, str]) -> None:
+    def fetch(self, route: str, module: str, changes: Mapping[str, Any]) -> None:
         """As web/preview.js does."""
         start = time.perf_counter()
         connection = HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
-        path = f"/{route}?{urlencode(query)}"
-        connection.request("GET", path, headers={"Accept-Encoding": "gzip"})
+        question = json.dumps({"scene": self.data(module)["scene"], "changes": changes})
+        connection.request("POST", f"/{route}/{module}", question, {"Accept-Encoding": "gzip"})
         response = connection.getresponse()
         body = response.read()
         connection.close()
@@ -105,11 +105,11 @@ class Client:
         body = gzip.decompress(body) if response.getheader("Content-Encoding") else body
         self.answers.append(Answer(time.perf_counter() - start, hashlib.sha256(body).hexdigest()))
 
-    def _run(self, *triggers: WidgetState, fragment: str = "") -> None:
+    def _run(self, *triggers: WidgetState) -> None:
         request = BackMsg()
         state = request.rerun_script
         state.query_string, state.page_script_hash = self.query, self.page
-        state.fragment_id, state.context_info.url = fragment, f"http://127.0.0.1:{self.port}/"
+        state.context_info.url = f"http://127.0.0.1:{self.port}/"
         state.widget_states.widgets.extend([*self.values.values(), *triggers])
         state.cached_message_hashes.extend(self.cached)
         self.runs += 1
@@ -117,10 +117,7 @@ class Client:
         self.socket.send(request.SerializeToString())
         fresh = self._read()
         seconds = time.perf_counter() - start
-        kept = {
-            at: old for at, old in self.shown.items() if fragment and old.fragment_id != fragment
-        }
-        self.shown = dict(sorted((kept | fresh).items()))
+        self.shown = dict(sorted(fresh.items()))
         self.cached = {h: c for h, c in self.cached.items() if c[0] > self.runs - CACHED_RUNS}
         self._adopt_values()
         self.answers.append(Answer(seconds, self._inspect()))
@@ -166,7 +163,7 @@ class Client:
                 Alert.WARNING,
             ):
                 raise Failure(element.exception.message or element.alert.body)
-            chart = SESSION.sub("", element.bidi_component.json, count=1)
+            chart = OWN.sub("", element.bidi_component.json)
             digest.update(f"{chart}{element.markdown.body}{element.html.body}".encode())
             digest.update(element.dataframe.arrow_data.data)
         return digest.hexdigest()

@@ -1,6 +1,5 @@
 """What a viewer does: a seeded mix of changes, on the pages that an audience plays with."""
 
-import json
 from collections.abc import Callable
 from functools import partial
 from random import Random
@@ -51,9 +50,9 @@ class Viewer:
         match self.place:
             case "Curves":
                 return {
-                    "click": (20, partial(self._on_curves, drag=False)),
-                    "scrub": (10, self._scrub_curves),
-                    "drag": (15, partial(self._on_curves, drag=True)),
+                    "click": (20, partial(self._edit, "curves", drag=False)),
+                    "scrub": (10, partial(self.client.fetch, "steps", "curves", {})),
+                    "drag": (15, partial(self._edit, "curves", drag=True)),
                     "shots": (13, slide("Shots", 1, 20)),
                     "steps": (12, slide("Steps", 1, 20)),
                     "new task": (12, press("New task")),
@@ -62,9 +61,9 @@ class Viewer:
                 }
             case "Plane":
                 return {
-                    "click": (25, partial(self._on_plane, drag=False)),
-                    "scrub": (10, self._scrub_plane),
-                    "drag": (20, partial(self._on_plane, drag=True)),
+                    "click": (25, partial(self._edit, "plane", drag=False)),
+                    "scrub": (10, partial(self.client.fetch, "steps", "plane", {})),
+                    "drag": (20, partial(self._edit, "plane", drag=True)),
                     "steps": (12, slide("Steps", 1, 20)),
                     "new task": (15, press("New task")),
                     "learners": (10, self._learners),
@@ -99,35 +98,21 @@ class Viewer:
             chosen.remove(self.random.choice(chosen))
         self.client.set("Learners", chosen)
 
-    def _scrub_curves(self) -> None:
-        """Play the steps to their end, which the page then saves."""
-        self.client.fetch("steps/curves", self.client.data("curves")["link"])
-        self.client.send("curves", {"action": "edit", "changes": {"step": None}})
-
-    def _scrub_plane(self) -> None:
-        request = {"board": self.client.data("plane")["board"]}
-        self.client.fetch("steps/classify", {"request": json.dumps(request)})
-
     def _gesture(self, points: Points, drag: bool) -> list[Points]:
         """The points at each moment that is previewed: one is added, or the last one moves."""
         # Between two others, so as to stay on the chart whatever the family's range.
         (x0, y0, *label), (x1, y1, *_) = self.random.choices(points, k=2)
         x, y = self.random.uniform(x0, x1), self.random.uniform(y0, y1)
         return [
-            [*points[: -1 if drag else None], [x, y + self.random.gauss(0, 0.2), *map(int, label)]]
+            [
+                *points[: -1 if drag else None],
+                [x, y + self.random.uniform(0, 0.2) * (y0 - y), *label],
+            ]
             for _ in range(PREVIEWS_OF_A_DRAG if drag else 1)
         ]
 
-    def _on_curves(self, drag: bool) -> None:
-        data = self.client.data("curves")
-        for points in self._gesture(data["points"], drag):
-            listed = ",".join(f"{x:.4f}:{y:.4f}" for x, y in points)
-            self.client.fetch("preview/curves", data["link"] | {"points": listed})
-        self.client.send("curves", {"action": "edit", "changes": {"points": points, "step": None}})
-
-    def _on_plane(self, drag: bool) -> None:
-        data = self.client.data("plane")
-        for points in self._gesture(data["points"], drag):
-            request = {"board": data["board"] | {"points": points}, "step": data["board"]["steps"]}
-            self.client.fetch("preview/classify", {"request": json.dumps(request)})
-        self.client.send("plane", {"points": points, "tested": True})
+    def _edit(self, module: str, drag: bool) -> None:
+        before = self.client.data(module)["points"]
+        for points in self._gesture(before, drag):
+            self.client.fetch("preview", module, {"points": points})
+        self.client.send(module, {"action": "points", "before": before, "after": points})

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
@@ -69,29 +70,35 @@ def main() -> None:
         )
     pages = {name: _page(name) for name in PAGES}
     current = st.navigation(list(pages.values()), position="top")
-    name = current.url_path or HOME
     st.set_page_config(
         f"{current.title} · Fewsight", asset("icon.svg"), layout="wide", initial_sidebar_state=272
     )
     st.logo(asset("logo.svg"), size="large")
     st.html(asset("shell.css"))
     st.html(CHART_EARLY, unsafe_allow_javascript=True)
+    if destination := frame(current.url_path or HOME, current.run):
+        st.switch_page(pages[destination])
+
+
+def frame(name: str, draw: Callable[[], object]) -> str | None:
+    """Draw a page between the header's tools, or else return the page that the viewer is off to."""
     tools = imported("presenting.tools")
     bridge.deliver()
     if address.destination() in (None, name):
         address.enter(name)
         tools.obey_flags()
-    if (destination := address.destination()) in pages:
-        if destination != name:
-            st.switch_page(pages[destination])
+    if destination := address.destination():
+        if destination != name and destination in PAGES:
+            return destination
         address.enter(name)
     above = tools.before_page()
     try:
-        current.run()
+        draw()
     except Exception:
-        _finish(tools, above, current)  # or a page that fails could not be left in presenter mode
+        _finish(tools, above, name)  # or a page that fails could not be left in presenter mode
         raise
-    _finish(tools, above, current)
+    _finish(tools, above, name)
+    return None
 
 
 def explain(error: Exception) -> bool:
@@ -114,8 +121,9 @@ def _page(name: str) -> st.Page:
     return st.Page(show, title=PAGES[name], url_path=name, default=name == HOME)
 
 
-def _finish(tools: ModuleType, above: object, current: st.Page) -> None:
+def _finish(tools: ModuleType, above: object, name: str) -> None:
     with st.container(key="tools", horizontal=True, gap="small", wrap=False, width="content"):
         tools.after_page(above)
-        bridge.mount("session", address.for_browser(current.url_path), key=bridge.CARRIER)
+        path = "" if name == HOME else name
+        bridge.mount("session", address.for_browser(path), key=bridge.CARRIER)
     imported("live.page").keep_all()

@@ -80,18 +80,20 @@ class Scene(Settings):
             case {"action": "edit", "changes": dict(changes)}:
                 return self.edited(**changes)
             case {"action": "points", "before": list(before), "after": list(after)}:
-                # The chart may have shown older points. Then only new ones are meant for these.
-                now = self.listed()
-                if self.edited(points=before) != self.edited(points=now):
-                    if len(after) <= len(before):
-                        return self
-                    after = [*now, *after[len(before) :]]
-                return self.edited(points=after)
+                return self._with_points(before, after)
         raise FewsightError("This page asked for something that the server does not know. Reload.")
 
     def listed(self) -> list[Any]:
         """Return the points that the viewer can edit, in a scene that has a field `points`."""
         raise FewsightError("This view has no points.")
+
+    def _with_points(self, before: list[Any], after: list[Any]) -> Self:
+        """Apply an edit of the points. If the chart showed older ones, only additions hold."""
+        now, shown, wanted = (self.edited(points=each) for each in (self.listed(), before, after))
+        if shown == now:
+            return wanted
+        added = [point for point in wanted.listed()[len(before) :] if point not in now.listed()]
+        return self.edited(points=[*now.listed(), *added]) if added else self
 
 
 def _is_list(annotation: Any) -> bool:

@@ -34,7 +34,7 @@ class Stop:
 
 @cache
 def stops() -> tuple[Stop, ...]:
-    """Build the stops on first use: a sketched scene brings SciPy, which a first chart can spare."""
+    """Build the stops on first use: a sketch brings SciPy, which the first chart can spare."""
     wave = CurvesScene.opening().changed(bands=())
     return (
         Stop(
@@ -47,8 +47,8 @@ def stops() -> tuple[Stop, ...]:
         ),
         Stop(
             "Fine-tuning",
-            "The usual remedy is to pretrain on many waves. But their average is a poor guess at "
-            "any one of them, and nothing has prepared it to change.",
+            "The usual remedy is to pretrain on many waves. But their average is almost flat, and "
+            "ten steps only bend it towards the points. It does not find the wave.",
             "curves",
             wave.changed(learners=["finetune"]),
             "Press play to watch it adapt.",
@@ -62,12 +62,12 @@ def stops() -> tuple[Stop, ...]:
         ),
         Stop(
             "Uncertainty",
-            "Two noisy points could lie on a wave or on a line. An honest learner shows every "
-            "curve that is still possible.",
+            "Two noisy points could lie on a wave or on a line. PLATIPUS keeps both kinds of curve "
+            "in mind, as does the Bayes reference, which is the best that any learner could do.",
             "curves",
             CurvesScene(
                 family="sine-line",
-                learners=("np", "platipus", "bayes"),
+                learners=("platipus", "bayes"),
                 points=((-0.9, -1.6), (0.9, 1.8)),
                 shots=2,
                 truth=False,
@@ -79,8 +79,8 @@ def stops() -> tuple[Stop, ...]:
         ),
         Stop(
             "A failure",
-            "What was learned is a prejudice. These models have only ever seen waves, so a step is "
-            "outside their world, and their bands cannot be trusted.",
+            "What was learned is a prejudice. These models have only seen waves, so they miss a "
+            "step. Worse, the Neural Process is sure: much of the step lies outside its band.",
             "curves",
             presets.wrong_family(CurvesScene(learners=("maml", "np"))),
         ),
@@ -95,7 +95,7 @@ def stops() -> tuple[Stop, ...]:
             "The evidence",
             "One scene proves nothing. Here every model meets the same 2,000 new tasks.",
             "leaderboard",
-            BoardScene(family="sinusoid", shots="5", rank="mse", steps="0"),
+            BoardScene(family="waves", shots="5", rank="mse", steps="0"),
         ),
         Stop(
             "What it saves",

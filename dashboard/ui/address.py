@@ -33,9 +33,11 @@ def enter(page: str) -> None:
     returned = mark not in (None, session.get(RETURNED))
     if destination():
         session["arriving"] = session.pop("going")[1]
-    elif returned or session.get("page") != page:
+    elif returned or "page" not in session:
         link = st.query_params.to_dict().items()
         session["arriving"] = {name: text for name, text in link if not name.startswith(_TRACKERS)}
+    elif session["page"] != page:
+        session["arriving"] = {}  # by the list of pages, so to the scene that they left there
     session["page"], session[RETURNED] = page, mark or session.get(RETURNED)
 
 

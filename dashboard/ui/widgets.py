@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
 from dashboard.ui.text import notify
 from engine.errors import FewsightError
+
+
+@dataclass
+class _Binding:
+    generation: int = 0
+    value: Any = None
 
 
 def bound(name: str, value: Any, apply: Callable[[Any], object]) -> dict[str, Any]:
@@ -17,13 +24,20 @@ def bound(name: str, value: Any, apply: Callable[[Any], object]) -> dict[str, An
     still on its way from the browser, would be taken for a new choice.
     """
     name = re.sub(r"[^\w-]", "-", name)
-    generations = st.session_state.setdefault("generations", {})
-    if st.session_state.get(f"{name}-{generations.setdefault(name, 0)}", value) != value:
-        generations[name] += 1
-    key = f"{name}-{generations[name]}"
+    binding = st.session_state.setdefault("bindings", {}).setdefault(name, _Binding())
+    if st.session_state.get(f"{name}-{binding.generation}", value) != value:
+        binding.generation += 1
+    binding.value, key = value, f"{name}-{(generation := binding.generation)}"
     if key not in st.session_state:
         st.session_state[key] = value
-    return {"key": key, "on_change": lambda: attempt(apply, st.session_state[key])}
+
+    def changed() -> None:
+        # Streamlit also calls this when the browser still reports a widget that has gone.
+        if generation == binding.generation and st.session_state[key] != binding.value:
+            binding.value = st.session_state[key]
+            attempt(apply, binding.value)
+
+    return {"key": key, "on_change": changed}
 
 
 def attempt(action: Callable[..., object], *arguments: Any) -> None:

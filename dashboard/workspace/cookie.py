@@ -13,7 +13,7 @@ LIFE_SECONDS = 400 * 86_400  # the longest that browsers allow; each visit renew
 
 
 def secret_in(cookies: Mapping[str, str]) -> str | None:
-    """Return the visitor's secret, if their browser has sent one that this server could have set."""
+    """Return the visitor's secret, if their browser has sent one of the right form."""
     secret = str(cookies.get(NAME, ""))
     return secret if re.fullmatch("[0-9a-f]{64}", secret) else None
 

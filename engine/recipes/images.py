@@ -151,7 +151,7 @@ def _omniglot() -> Iterator[Recipe]:
             "taml@no-penalty": with_penalty(15_500, "no penalty, so it is MAML", weight=0.0),
             "protonet": Plan(37_000, wide),
             "np": Plan(36_000, wide),
-            "siamese": Plan(39_500, wide),
+            "siamese": Plan(30_500, wide),
             "matching": Plan(29_500, few_shots),
             "relation": Plan(40_000, EpisodeSpec.fixed(1, 2, 32), tune=confidence),
             "memory": Plan(40_000, wide, tune=confidence),

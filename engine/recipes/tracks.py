@@ -15,6 +15,8 @@ TRAINED = {
     "omniglot/protonet",
     "omniglot/np",
     "omniglot/metanet",
+    "omniglot/matching",
+    "omniglot/relation",
 }
 
 FROM_SCRATCH = (*images.RECIPES, *papers.RECIPES)

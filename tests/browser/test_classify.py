@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from benchmarks.driver import PHONE
+from benchmarks.driver import PHONE, settled
+from tests.browser.acting import do, linked, linked_points, swipe, type_in_grid, visit, within
 
 # Whether the first panel is more blue (class A) or more red (class C) at a place.
 HUE = """([x, y]) => {
@@ -8,15 +9,6 @@ HUE = """([x, y]) => {
   const { data } = canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1);
   return data[2] > data[0] ? "blue" : "red";
 }"""
-
-
-def ready(page, view):
-    page.wait_for_selector(f'.fs-{view}[data-state="settled"]', timeout=60_000)
-
-
-def within(element, across, down):
-    box = element.bounding_box()
-    return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
 
 def field(page, name):
@@ -29,7 +21,7 @@ def hue(page, across, down):
 
 def test_points_are_placed_dragged_typed_undone_and_kept_across_pages(page):
     page.goto("/classify?model=clusters/maml")
-    ready(page, "plane")
+    settled(page, "plane")
     for part in (".fs-panels", ".fs-scrubber"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     panel = page.locator(".fs-panels canvas").nth(1)
@@ -39,50 +31,42 @@ def test_points_are_placed_dragged_typed_undone_and_kept_across_pages(page):
     page.mouse.click(*within(panel, 0.5, 0.2))
     field(page, "Add to C").click()
     page.mouse.click(*within(panel, 0.5, 0.6))
-    ready(page, "plane")
+    settled(page, "plane")
     assert (hue(page, 0.5, 0.2), hue(page, 0.5, 0.65)) == ("blue", "red")
 
     page.mouse.move(*within(panel, 0.5, 0.2))
     page.mouse.down()
     page.mouse.move(*within(panel, 0.5, 0.9), steps=6)
     page.wait_for_function(f"([x, y]) => ({HUE})([x, y]) === 'blue'", arg=[0.5, 0.95])
-    page.mouse.up()
-    ready(page, "plane")
+    do(page, page.mouse.up, view="plane")
     assert (hue(page, 0.5, 0.55), hue(page, 0.5, 0.9)) == ("red", "blue")
 
+    assert round(linked_points(page)[0, 1]) == -4
     page.get_by_text("Table of points").click()
-    assert round(float(field(page, "y of point 1").input_value())) == -4
-    field(page, "x of point 1").fill("99")
-    field(page, "x of point 1").press("Enter")
-    expect(field(page, "x of point 1")).to_have_value("5")
-    field(page, "Remove point 2").press("Enter")
-    expect(page.locator(".fs-point")).to_have_count(3)
+    do(page, type_in_grid, page, "4,5", view="plane")
+    page.get_by_role("button", name="Clear", exact=True).click()
+    expect(page.locator(".fs-point")).to_have_count(0)
     page.get_by_role("button", name="Undo").click()
-    ready(page, "plane")
+    settled(page, "plane")
     field(page, "Adaptation step").press("Home")
     expect(page.locator(".fs-headline")).to_contain_text("Before adapting")
 
     page.get_by_role("link", name="Curves").click()
-    ready(page, "curves")
+    settled(page, "curves")
     page.get_by_role("link", name="Classify").click()
-    ready(page, "plane")
+    settled(page, "plane")
     expect(page.locator(".fs-point")).to_have_count(6)
-    expect(field(page, "x of point 1")).to_have_value("5")
+    assert linked_points(page)[0, 0] == 4.5
 
 
 def test_a_finger_draws_symbols_and_a_query_on_a_phone(new_page):
     page = new_page(viewport=PHONE, has_touch=True, is_mobile=True)
     page.goto("/classify?view=Sketch")
-    ready(page, "sketch")
-    screen = page.context.new_cdp_session(page)
+    settled(page, "sketch")
 
     def draw(name, *corners):
         field(page, name).scroll_into_view_if_needed()
-        kinds = ["touchStart"] + ["touchMove"] * len(corners)
-        for kind, corner in zip(kinds, corners, strict=False):
-            finger = dict(zip("xy", within(field(page, name), *corner), strict=True))
-            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
-        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        swipe(page, [within(field(page, name), *corner) for corner in corners])
 
     zigzag = (0.2, 0.4), (0.7, 0.4), (0.2, 0.85), (0.7, 0.85)
     page.get_by_role("button", name="Start blank").tap()
@@ -98,7 +82,7 @@ def test_a_finger_draws_symbols_and_a_query_on_a_phone(new_page):
 
 def test_an_episode_marks_as_many_answers_right_as_its_accuracy_says(page):
     page.goto("/classify?view=Episodes")
-    ready(page, "episode")
+    settled(page, "episodes")
     expect(page.get_by_role("button", name="Download it")).to_be_visible()
     expect(page.locator(".fs-sprite")).to_have_count(25)
     maml = page.locator(".fs-sheet tr", has_text="MAML")
@@ -108,3 +92,33 @@ def test_an_episode_marks_as_many_answers_right_as_its_accuracy_says(page):
     field(page, "Adaptation step").press("Home")
     expect(maml.locator(".fs-right")).to_have_count(0)
     expect(field(page, "Embedding")).to_contain_text("At step 0")
+
+
+def test_strokes_in_quick_succession_make_one_query_and_one_after_a_pause_begins_another(page):
+    visit(page, "/classify?view=Sketch", "sketch")
+    page.clock.install()
+    page.clock.pause_at(
+        page.evaluate("Date.now()") / 1000 + 1
+    )  # so that a slow machine is no pause
+    pad = field(page, "Query")
+
+    def strokes_after(down):
+        page.mouse.move(*within(pad, 0.2, down))
+        page.mouse.down()
+        page.mouse.move(*within(pad, 0.8, down))
+        page.mouse.up()
+        return pad.locator("path").get_attribute("d").count("M")
+
+    assert [strokes_after(0.3), strokes_after(0.6)] == [1, 2]
+    page.clock.resume()
+    expect(pad).to_have_attribute("data-finished", "")
+    page.wait_for_url("**query=*")
+    assert strokes_after(0.5) == 1 and linked(page, "query")
+
+
+def test_at_twenty_ways_the_scrubber_stays_in_sight(new_page):
+    page = new_page(viewport={"width": 1280, "height": 720})
+    visit(page, "/classify?view=Episodes&ways=20&learners=protonet", "episodes")
+    expect(page.locator(".fs-scrubber")).to_be_in_viewport(ratio=1)
+    page.locator(".fs-sprite").last.scroll_into_view_if_needed()
+    expect(page.locator(".fs-scrubber")).to_be_in_viewport(ratio=1)

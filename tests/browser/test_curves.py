@@ -1,5 +1,4 @@
 import csv
-from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
@@ -7,49 +6,19 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import engine
-from benchmarks.driver import PHONE
-
-CHART = ".fs-main .fs-chart"
-
-
-def settled(page):
-    page.wait_for_selector('.fs-curves[data-state="settled"]', timeout=60_000)
-
-
-def visit(page, address="/"):
-    page.goto(address)
-    settled(page)
-
-
-def curves(page):
-    return page.locator(f"{CHART} .js-line").evaluate_all("ls => ls.map(l => l.getAttribute('d'))")
-
-
-def spot(page, across, down):
-    box = page.locator(CHART).bounding_box()
-    return box["x"] + across * box["width"], box["y"] + down * box["height"]
-
-
-def linked(page, name):
-    return parse_qs(urlsplit(page.url).query, keep_blank_values=True).get(name, [None])[0]
-
-
-def linked_points(page):
-    return np.array([point.split(":") for point in linked(page, "points").split(",")], float)
-
-
-def do(page, action, *arguments):
-    """Act, and wait until the server has taken the change into the address."""
-    before = page.url
-    action(*arguments)
-    page.wait_for_function("before => location.href !== before", arg=before)
-    settled(page)
-
-
-def download(page, kind):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=kind).click()
-    return started.value.path()
+from benchmarks.driver import PHONE, settled
+from tests.browser.acting import (
+    CHART,
+    curves,
+    do,
+    download,
+    linked,
+    linked_points,
+    spot,
+    swipe,
+    type_in_grid,
+    visit,
+)
 
 
 def test_points_are_added_dragged_removed_undone_and_restored_by_the_link(page):
@@ -65,7 +34,7 @@ def test_points_are_added_dragged_removed_undone_and_restored_by_the_link(page):
 
     page.mouse.down()
     page.mouse.move(*spot(page, 0.6, 0.9), steps=8)
-    page.wait_for_selector('.fs-curves[data-state="live"]')
+    page.wait_for_selector('.fs-curves[data-state="changing"]')
     expect(page.locator(f"{CHART} .js-line").first).not_to_have_attribute("d", added[0])
     do(page, page.mouse.up)
     dragged = curves(page)
@@ -80,11 +49,11 @@ def test_points_are_added_dragged_removed_undone_and_restored_by_the_link(page):
     page.get_by_role("link", name="Train").click()
     expect(page.locator(CHART)).to_have_count(0)
     page.get_by_role("link", name="Curves").click()
-    settled(page)
+    settled(page, "curves")
     assert curves(page) == dragged and page.url == link
 
     page.reload()
-    settled(page)
+    settled(page, "curves")
     assert curves(page) == dragged
     expect(page.locator(".fs-point")).to_have_count(6)
 
@@ -130,7 +99,7 @@ def test_scrubbing_and_playing_move_the_curves_without_the_server(page):
     visit(page)
     last, messages = curves(page), len(sent)
     box = page.get_by_label("Adaptation step").bounding_box()
-    with page.expect_response("**/steps/curves?*"):  # reaching for the scrubber fetches the steps
+    with page.expect_response("**/steps/curves"):  # reaching for the scrubber fetches the steps
         page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.mouse.down()
     expect(page.locator(f"{CHART} .js-line").first).not_to_have_attribute("d", last[0])
@@ -176,17 +145,8 @@ def test_a_finger_adds_a_point_and_sketches_a_curve_on_a_phone(new_page):
     do(page, page.touchscreen.tap, *spot(page, 0.5, 0.25))
     assert linked_points(page).shape == (1, 2)
 
-    def stroke():
-        touch = page.context.new_cdp_session(page)
-        for i, across in enumerate(np.linspace(0.3, 0.8, 6)):
-            x, y = spot(page, across, 1 - across)
-            kind = "touchMove" if i else "touchStart"
-            fingers = [{"x": x, "y": y}]
-            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
-        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-
     page.get_by_role("button", name="Sketch").tap()
-    do(page, stroke)
+    do(page, swipe, page, [spot(page, x, 1 - x) for x in np.linspace(0.3, 0.8, 6)])
     heights = [float(knot.split(":")[1]) for knot in linked(page, "sketch").split(",")]
     assert heights == sorted(heights) and heights[-1] - heights[0] > 3
     expect(page.locator(".fs-point")).to_have_count(7)
@@ -210,9 +170,22 @@ def test_the_suggested_point_is_measured_and_z_moves_the_decoded_curve(page):
 def test_the_keyboard_edits_points_through_the_table(page):
     visit(page, "/?points=1:2,3:4")
     page.get_by_role("tab", name="Table of points").click()
-    page.get_by_test_id("data-grid-canvas").focus()
-    expect(page.locator('[data-testid^="glide-cell-"][aria-selected="true"]')).to_have_count(1)
-    page.keyboard.press("Enter")
-    page.locator(".gdg-input").fill("-3")
-    do(page, page.keyboard.press, "Enter")
-    assert linked_points(page).tolist() == [[-3, 2], [3, 4]]
+    do(page, type_in_grid, page, "-1,5")
+    assert linked_points(page).tolist() == [[-1.5, 2], [3, 4]]
+
+
+def test_a_typed_value_that_the_chart_cannot_hold_is_refused_in_place(page):
+    visit(page, "/?points=1:2,3:4")
+    page.get_by_role("tab", name="Table of points").click()
+    type_in_grid(page, "250")
+    expect(page.get_by_text("A value in “Points” must be at most 100.")).to_be_visible()
+    assert linked_points(page).tolist() == [[1, 2], [3, 4]]
+
+
+def test_exports_name_their_step_and_band_and_reach_points_beyond_the_axes(page):
+    visit(page, "/?learners=np,maml&points=0:1,2:40&step=3&bands=80")
+    with download(page, "CSV").open() as file:
+        assert {row["step"] for row in csv.DictReader(file)} == {"3"}
+    picture = download(page, "SVG").read_text()
+    assert "Step 3 of 10." in picture and "with 80% probability" in picture
+    assert ">40<" in picture  # a tick, which the page's own axis, up to 6, does not have

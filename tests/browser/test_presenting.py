@@ -2,10 +2,12 @@ import pytest
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
+from benchmarks.driver import settled
 from dashboard.cli import app
 from dashboard.figures import methods
 from dashboard.presenting.stops import stops
 from engine.studies import STUDIES
+from tests.browser.acting import do, tool, visit
 
 MARKUP = '<img src=x onerror="window.ran=1"></script><b>{{ 7 * 7 }}</b>'
 PATIENCE = 60_000
@@ -29,10 +31,6 @@ def read(browser):
     assert trouble == []
 
 
-def settled(page, component):
-    page.wait_for_selector(f'.fs-{component}[data-state="settled"]', timeout=PATIENCE)
-
-
 def test_every_methods_formula_renders(page):
     page.goto("/")
     settled(page, "curves")
@@ -48,22 +46,51 @@ def test_every_methods_formula_renders(page):
         ).to_have_count(0)
 
 
-def test_the_arrow_keys_walk_the_whole_tour(page):
-    page.goto("/")
-    settled(page, "curves")
-    page.get_by_role("button", name="Take the tour").click()
+def test_a_clicker_walks_the_whole_tour_and_every_stop_fits_a_projector(new_page):
+    page = visit(new_page(viewport={"width": 1280, "height": 720}))
+    tool(page, "tour").click()
     banner = page.locator(".st-key-tour")
-    marks = {"curves": ".fs-curves", "classify": ".fs-sketch", "leaderboard": ".fs-figure"}
-    for key, stop in [("", stops()[0]), *(("ArrowRight", stop) for stop in stops()[1:])]:
-        if key:
-            page.keyboard.press(key)
-        expect(banner).to_contain_text(f"{stop.title}.", timeout=PATIENCE)
-        expect(page.locator(marks.get(stop.page, ".fs-figure")).first).to_be_visible()
+    marks = {"curves": ".fs-main", "classify": ".fs-sketch .fs-body"}
+    for index, stop in enumerate(stops()):
+        if index:
+            page.keyboard.press("PageDown" if index % 2 else "ArrowRight")
+        expect(banner).to_contain_text(f"{stop.title}.")
+        expect(page.locator(marks.get(stop.page, ".fs-figure .fs-stage")).first).to_be_in_viewport(
+            ratio=1
+        )
         expect(page.get_by_test_id("stAlert")).to_have_count(0)
-    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("PageUp")
     expect(banner).to_contain_text(stops()[-2].title)
     page.locator(".st-key-tour-leave button:visible").click()
     expect(banner).to_have_count(0)
+
+
+def test_the_tours_sentence_goes_with_its_scene(page):
+    first, second, *_ = stops()
+    banner = visit(page, "/?tour").locator(".st-key-tour")
+    do(page, page.keyboard.press, "PageDown")
+    expect(banner).to_contain_text(second.sentence)
+    page.go_back()
+    expect(banner).to_contain_text(first.sentence)
+    page.get_by_role("link", name="Studies").click()
+    expect(banner).to_contain_text("The tour is paused.")
+    banner.get_by_role("button", name="Resume").click()
+    expect(banner).to_contain_text(first.sentence)
+
+
+def test_the_warning_about_the_bands_shows_on_a_short_screen(new_page):
+    page = visit(new_page(viewport={"width": 1366, "height": 650}), "/?tour")
+    for _ in range(4):
+        do(page, page.keyboard.press, "PageDown")
+    expect(page.get_by_text("do not trust the bands")).to_be_in_viewport(ratio=1)
+
+
+def test_on_a_narrow_screen_every_tool_has_a_tooltip(new_page):
+    page = visit(new_page(viewport={"width": 1100, "height": 720}))
+    hints = {"tour": "live scenes", "methods": "idea and rule", "pin": "Pin this scene"}
+    for name, hint in (hints | {"report": "Your report", "present": "large type"}).items():
+        tool(page, name).hover()
+        expect(page.get_by_test_id("stTooltipContent").filter(has_text=hint)).to_be_visible()
 
 
 def test_presenter_mode_has_large_type_no_settings_and_live_presets(page):
@@ -74,7 +101,7 @@ def test_presenter_mode_has_large_type_no_settings_and_live_presets(page):
     expect(page.get_by_text("Task family")).to_be_hidden()
     page.get_by_role("button", name="One point").click()
     expect(page.locator(".fs-headline")).to_contain_text("From 1 point")
-    page.locator(".st-key-tools-present button").click()
+    tool(page, "present").click()
     expect(page.get_by_text("Task family")).to_be_visible()
     assert large > 1.25 * page.evaluate(size)
 
@@ -82,15 +109,13 @@ def test_presenter_mode_has_large_type_no_settings_and_live_presets(page):
 def test_pins_from_two_pages_animate_offline_and_text_stays_text(page, read, tmp_path):
     page.goto("/")
     settled(page, "curves")
-    page.locator(".st-key-tools-pin button").click()
+    tool(page, "pin").click()
     expect(page.locator(".st-key-tools-report")).to_contain_text("(1)")
     page.get_by_role("link", name="Leaderboard").click()
     page.locator(".fs-figure").first.get_by_role("button", name="Pin").click()
     page.get_by_role("button", name="Report (2)").click()
-    for field in (page.get_by_label("Title"), page.get_by_placeholder("Add a caption").first):
-        field.fill(MARKUP)
-        field.press("Enter")
-    expect(page.get_by_role("dialog")).to_contain_text("2 pins, 1 with a caption")
+    for field in (page.get_by_placeholder("Add a caption").first, page.get_by_label("Title")):
+        field.fill(MARKUP)  # with no Enter and no pause before the press
     with page.expect_download() as started:
         page.get_by_role("button", name="Download", exact=True).click()
     started.value.save_as(tmp_path / "report.html")

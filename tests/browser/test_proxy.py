@@ -44,7 +44,7 @@ def test_everything_works_under_a_path(new_page, tmp_path):
         many = ",".join(f"{index / 20 - 4.9999:.4f}:-1.2345" for index in range(199))
         page.goto(f"{address}/?learners=maml&points={many}&sketch={many}")
         settled(page, "curves")
-        with page.expect_response("**/preview/curves?*") as preview:
+        with page.expect_response("**/preview/curves") as preview:
             page.locator(".fs-editor").click(position={"x": 200, "y": 40})
         assert preview.value.ok
         expect(page.locator(".fs-headline")).to_contain_text("200 points", **SLOW)
@@ -52,7 +52,7 @@ def test_everything_works_under_a_path(new_page, tmp_path):
 
         page.get_by_role("link", name="Classify").click()
         settled(page, "plane")
-        with page.expect_response("**/steps/classify?*") as steps:
+        with page.expect_response("**/steps/plane") as steps:
             page.get_by_label("Adaptation step").hover()
         assert steps.value.ok
         score = page.locator(".fs-panels figcaption data").first
@@ -66,7 +66,7 @@ def test_everything_works_under_a_path(new_page, tmp_path):
         assert "sinusoid/maml" in download.value.path().read_text(encoding="utf-8")
         page.get_by_role("button", name="Best episode").click()
         settled(page, "curves")
-        assert page.url.startswith(f"{address}/?v=1&")
+        page.wait_for_url(f"{address}/?v=1&*")
 
         rows = [f"{task},{x},{task * x}" for task in range(30) for x in range(6)]
         (tmp_path / "lines.csv").write_text("\n".join(["task,x,y", *rows]))

@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from benchmarks import driver
 from benchmarks.driver import settled
+from tests.browser.acting import do, tool, visit, within
 
 SLOW = {"timeout": 90_000}
 
@@ -20,11 +21,6 @@ def test_open_pages_recover_their_scenes_from_a_new_server(browser, tmp_path):
     ) as context:
         curves, plane, sketch = (context.new_page() for _ in range(3))
         with server():
-            curves.goto("/?learners=np&shots=2&suggest=1&present")
-            curves.get_by_role("button", name="Measure here").click(**SLOW)
-            expect(curves.locator(".fs-headline")).to_contain_text("3 points", **SLOW)
-            link = curves.url
-
             plane.goto("/classify")
             settled(plane, "plane")
             panels = plane.locator(".fs-panels canvas")
@@ -53,12 +49,22 @@ def test_open_pages_recover_their_scenes_from_a_new_server(browser, tmp_path):
             verdict = sketch.locator(".fs-headline").inner_text()
             assert verdict != opening
 
+            tool(sketch, "pin").click()
+            expect(tool(sketch, "report")).to_contain_text("(1)")
+
+            visit(curves, "/?learners=np&shots=2&suggest=1&present")
+            do(curves, curves.get_by_role("button", name="Measure here").click)
+            link = curves.url
+
             for page in (curves, plane, sketch):  # only an answer from the next server removes this
                 page.locator(".fs-headline").evaluate("line => line.firstChild.data = 'Waiting'")
 
+        # A click while the server is away waits for the next one.
+        plane.mouse.click(*within(panels.first, 0.25, 0.5))
+
         with server():
             expect(curves.locator(".fs-headline")).to_contain_text("3 points", **SLOW)
-            expect(plane.locator(".fs-headline")).to_contain_text("From 2 points", **SLOW)
+            expect(plane.locator(".fs-headline")).to_contain_text("From 3 points", **SLOW)
             expect(panels).to_have_count(kept)
             expect(curves.get_by_role("button", name="Exit")).to_be_visible(**SLOW)
             assert curves.url == link  # so the last message was not obeyed a second time
@@ -69,7 +75,9 @@ def test_open_pages_recover_their_scenes_from_a_new_server(browser, tmp_path):
 
             curves.get_by_role("button", name="Measure here").click()
             expect(curves.locator(".fs-headline")).to_contain_text("4 points", **SLOW)
-            box = panels.first.bounding_box()
-            plane.mouse.click(box["x"] + box["width"] / 4, box["y"] + box["height"] / 2)
-            settled(plane, "plane")
-            expect(plane.locator(".fs-headline")).to_contain_text("From 3 points")
+
+            # The next morning, with no link: the same browser finds its sketch, pin and mode.
+            morning = visit(context.new_page(), "/classify", "sketch")
+            expect(morning.locator(".fs-headline")).to_have_text(verdict)
+            morning.get_by_role("button", name="Exit").click()
+            expect(tool(morning, "report")).to_contain_text("(1)")

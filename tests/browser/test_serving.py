@@ -64,7 +64,7 @@ def test_a_wheel_and_a_git_url_install_a_whole_dashboard(new_page, repository, t
     assert files_in(tmp_path / "git") == files_in(tmp_path / "wheel")
 
     # A mark that only the installed copy has shows that the checkout is not what is serving.
-    with (tmp_path / "wheel/dashboard/components/web/shell.css").open("a") as sheet:
+    with (tmp_path / "wheel/dashboard/app/web/shell.css").open("a") as sheet:
         sheet.write("body { cursor: cell; }")
     command = [sys.executable, tmp_path / "wheel/bin/fewsight", "--port"]
     with serving(command, {"PYTHONPATH": str(tmp_path / "wheel")}, tmp_path) as address:
@@ -87,9 +87,10 @@ def test_back_takes_one_press_for_each_thing_that_the_viewer_did(page):
     page.wait_for_url("**/?v=1*", timeout=60_000)
     opening = page.url
     page.get_by_role("link", name="Leaderboard").click()
-    page.wait_for_url("**/leaderboard?*steps=*", timeout=60_000)  # written one part at a time
+    page.wait_for_url("**/leaderboard?*steps=*", timeout=60_000)
     page.wait_for_selector(".fs-figure .main-svg", timeout=60_000)
     page.go_back()
-    assert page.url == opening
+    expect(page.locator(".fs-curves")).to_be_visible()
+    page.wait_for_url(opening)
     page.go_back()
     assert page.url == "about:blank"

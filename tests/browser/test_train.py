@@ -30,6 +30,7 @@ def test_a_run_survives_a_reload_leaves_curves_working_and_opens_there(page, new
     start("9000")
     expect(headline).to_contain_text("to go", **SLOW)
     page.reload()
+    expect(page.get_by_role("spinbutton", name="Iterations")).to_have_value("9000")
     expect(headline).to_contain_text(re.compile(r"run-1.* of 9,000"), **SLOW)
     fit = page.locator(".fs-train section").first.locator(".js-line").last
     expect(fit).not_to_have_attribute("d", fit.get_attribute("d"), **SLOW)
@@ -48,7 +49,6 @@ def test_a_run_survives_a_reload_leaves_curves_working_and_opens_there(page, new
     press("Stop")
     expect(headline).to_contain_text("was stopped at", **SLOW)
     press("Delete")
-    press("Delete for good")
     expect(headline).to_contain_text("MAML (run-2) trained in", **SLOW)
     press("Open in Curves")
     expect(page.locator(".fs-scores li span")).to_have_text(["MAML (run-2)", "MAML"], **SLOW)

@@ -1,49 +1,26 @@
-import sys
 import zipfile
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 import engine
-from benchmarks import driver
-
-ONE_FOLD = (
-    "from engine.fitting import folds; folds.ENOUGH_HELD_OUT = 1; "
-    "from dashboard import private; private.GRACE_SECONDS = 0; "
-    "from dashboard.cli import app; app()"
-)
+from tests.browser.acting import button, linked
 
 
-@pytest.fixture
-def address():
-    with driver.serving((sys.executable, "-c", ONE_FOLD, "--port")) as address:
-        yield address
-
-
-def test_a_table_goes_from_upload_to_curves_whatever_another_visitor_does(
-    address, new_page, tmp_path
-):
-    levels = np.random.default_rng(0).normal(500, 50, (60, 1))
+def test_a_table_goes_from_upload_to_curves_across_reloads_and_stays_private(new_page, tmp_path):
+    levels = np.random.default_rng(0).normal(500, 50, (500, 1))
     wide = pd.DataFrame(levels * [1, 5, 2, 8, 3, 9], columns=range(1, 7)).rename_axis("<i>plant")
     wide.to_csv(tmp_path / "plants.csv", sep=";", decimal=",")
-    page = new_page(address)
+    page = new_page()
     page.goto("/your_data")
     page.locator("input[type=file]").set_input_files(tmp_path / "plants.csv")
-    expect(page.get_by_text("60 tasks (<i>plant) of 6 rows")).to_be_visible()
+    expect(page.get_by_text("500 tasks (<i>plant) of 6 rows")).to_be_visible()
 
-    # Another visitor starts from nothing, and leaves a run that would outlast our patience.
-    other = new_page(address)
-    other.goto("/your_data")
-    other.get_by_role("button", name="Try it on El Niño").click()
-    other.get_by_role("slider", name="Training effort").press("End")
-    other.get_by_role("button", name="Compare methods").click()
-    expect(other.get_by_text("Training seven methods")).to_be_visible()
-    other.close()
-
-    page.get_by_role("slider", name="Training effort").press("ArrowLeft")
+    page.get_by_role("slider", name="Training effort").press("Home")
     page.get_by_role("button", name="Compare methods").click()
+    expect(page.get_by_text("Training seven methods")).to_be_visible()
+    page.reload()
     expect(page.get_by_text("Open on Curves")).to_be_visible()
     expect(page.locator(".fs-lead")).to_contain_text("Meta-learning helps")
 
@@ -54,7 +31,11 @@ def test_a_table_goes_from_upload_to_curves_whatever_another_visitor_does(
     expect(page.locator(".fs-point")).to_have_count(3)
     page.locator(".fs-editor").click(position={"x": 300, "y": 30})
     expect(page.locator(".fs-headline")).to_contain_text("From 4 points")
-    assert "?" not in page.url
+    page.reload()
+    expect(page.locator(".fs-headline")).to_contain_text("From 4 points")
+    assert linked(page, "points") is None
+    (other := new_page()).goto(page.url)
+    expect(other.get_by_text("this browser has not brought")).to_be_visible()
 
     page.get_by_role("button", name="Clear", exact=True).click()
     expect(page.locator(".fs-headline")).to_contain_text("Before seeing a point")
@@ -64,3 +45,9 @@ def test_a_table_goes_from_upload_to_curves_whatever_another_visitor_does(
     model = engine.load(tmp_path / "model")
     curve = shown[shown["series"] == model.learner.about.title]
     np.testing.assert_allclose(curve["y"], model.adapt([], []).predict(curve["x"]).mean, rtol=1e-4)
+
+    page.get_by_role("link", name="Your data").click()
+    expect(page.locator(".fs-lead")).to_contain_text("Meta-learning helps")
+    page.get_by_role("button", name="Forget my work").click()
+    button(page, "Forget it all").click()
+    expect(page.get_by_text("Would meta-learning help on your problem?")).to_be_visible()

@@ -7,13 +7,13 @@ from typer.testing import CliRunner
 from dashboard.cli import app
 from dashboard.figures import methods
 from dashboard.views.curves.presets import PRESETS
-from dashboard.views.curves.scene import CURVE_FAMILIES, Scene
+from dashboard.views.curves.scene import CURVE_FAMILIES, CurvesScene
 from engine.evaluation.surprise import unlike_family
 
 
 def preset(name, family="sinusoid"):
-    scene = Scene(family=family)
-    return scene.changed(**PRESETS[name](scene))
+    scene = CurvesScene(family=family)
+    return PRESETS[name](scene)
 
 
 @pytest.mark.parametrize("family", CURVE_FAMILIES)

@@ -74,19 +74,19 @@ def test_once_there_is_a_worker_a_lone_call_goes_to_it():
     assert workers.run(os.getpid) == worker
 
 
-def test_calls_take_turns_but_the_rest_of_an_answer_goes_first():
+def test_calls_take_turns_in_the_order_of_their_coming():
     workers = Workers(1)
     with occupied(workers):
         a_workers_id(workers)
-    held, times = workers._take(first=False), []
+    held, times = workers._take(), []
     with ThreadPoolExecutor(3) as pool:
-        for queued in (False, False, True):
-            times.append(pool.submit(workers.run, time.perf_counter_ns, queued=queued))
+        for _ in range(3):
+            times.append(pool.submit(workers.run, time.perf_counter_ns))
             while len(workers._waiting) < len(times):
                 time.sleep(0.01)
         workers._give_back(held)
-    first, second, rest = (each.result() for each in times)
-    assert rest < first < second
+    first, second, third = (each.result() for each in times)
+    assert first < second < third
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="priorities are set with nice")

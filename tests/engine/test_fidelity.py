@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import engine
-from dashboard.views.curves.scene import OPENING
+from dashboard.views.curves.scene import CurvesScene
 from engine.evaluation.benchmarks import Benchmark
 from engine.evaluation.evaluate import chunks_for
 from engine.evaluation.latent import LatentView
@@ -74,10 +74,10 @@ def test_a_familys_neural_processes_had_about_the_same_processor_time(family):
     assert ((seconds / seconds.mean() - 1).abs() < 0.2).all()
 
 
-@pytest.mark.parametrize("name", OPENING.learners)
+@pytest.mark.parametrize("name", CurvesScene.opening().learners)
 @torch.no_grad()
 def test_any_first_clicks_on_the_opening_chart_get_a_sensible_answer(name):
-    learner, generator = loaded(OPENING.model_name(name)), stream("clicks")
+    learner, generator = loaded(CurvesScene.opening().model_name(name)), stream("clicks")
     (left, right), (low, high) = learner.family.x_range, learner.family.y_range
     x, y = torch.rand(2, 1500, 3, 1, generator=generator)
     x, y = left + (right - left) * x, low + (high - low) * y

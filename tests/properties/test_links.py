@@ -6,14 +6,14 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from streamlit.testing.v1 import AppTest
 
 from dashboard.app import shell
-from dashboard.views.curves import chart
-from dashboard.views.curves.scene import CURVE_FAMILIES, Scene
+from dashboard.views.curves.page import VIEW
+from dashboard.views.curves.scene import CURVE_FAMILIES, CurvesScene
 from engine import FewsightError
 from engine.studies import STUDIES
 from engine.tasks import FAMILIES
+from tests.dashboard.views.pages import open_page
 
 ODD = st.sampled_from(["", "-1", "0", "1e9", "nan", "٣", ",", ":", "1:", "../..", "<b>", "a" * 300])
 ODD |= st.text(max_size=5)
@@ -52,6 +52,12 @@ FIELDS = {
         "model": one_of("clusters/maml", "circles/maml", "sinusoid/maml", "omniglot/protonet"),
         "benchmark": one_of("clusters, 5-way 1-shot", "circles, 10 points", "sinusoid, 5-shot"),
         "episode": one_of(0, 1999, 999_999),
+        "learners": listed(one_of("maml", "np", "maml@pretrained"), 2),
+        "track": one_of("scratch", "pretrained"),
+        "ways": one_of(2, 10, 20),
+        "points": one_of("", "0:0:1", "0:0:1,5:5:9"),
+        "symbols": one_of("~,~", "AAD6-v8,fX3_:~"),
+        "query": one_of("~", "fX3_"),
     },
     "control": {
         "view": one_of("Navigation", "Bandits"),
@@ -68,7 +74,12 @@ FIELDS = {
         "steps": one_of(0, 1, 5),
     },
     "studies": {"study": one_of(*STUDIES)},
-    "train": {"run": one_of("0123abcd")},
+    "train": {
+        "run": one_of("0123abcd"),
+        "family": one_of("sinusoid", "bandit", "waves"),
+        "learner": one_of("maml", "rl2", "gp"),
+        "form": one_of('{"name": 3}', '{"sinusoid/maml-iterations": 1e400}', "[]"),
+    },
 }
 
 
@@ -85,16 +96,14 @@ def links(page):
 @settings(max_examples=settings().max_examples // 12)
 @given(st.data())
 def test_a_page_opens_on_any_link(page, data):
-    app = AppTest.from_string(f"from dashboard.views.{page} import show; show()")
-    app.session_state["curves-task"] = True  # its sliders must hold whatever a link sets
-    app.query_params.update(data.draw(links(page), label="link"))
-    assert not app.run(timeout=60).exception
+    session = {"curves-task": True}  # its sliders must hold whatever a link sets
+    app = open_page(page, session, **data.draw(links(page), label="link"))
     assert len(app.main) > 0
 
 
 @given(links("curves"))
 def test_any_scene_that_a_link_gives_is_drawn_and_linked_again(link):
     with suppress(FewsightError):
-        scene = Scene.from_link(link)
-        assert Scene.from_link(scene.link()) == scene
-        json.dumps(chart.preview(link), allow_nan=False)
+        scene = CurvesScene.from_link(link)
+        assert CurvesScene.from_link(scene.link()) == scene
+        json.dumps(VIEW.picture(scene, "step"), allow_nan=False)

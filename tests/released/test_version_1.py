@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import engine
-from dashboard.views.curves.scene import Scene
+from dashboard.views.curves.scene import CurvesScene
 from engine import data
 from engine.leaderboard import rerun
 from engine.leaderboard.results import current_result, unpack
@@ -108,7 +108,7 @@ def test_a_result_still_counts_for_its_model(home):
 
 @pytest.mark.parametrize("link", ANSWERS["links"])
 def test_a_link_gives_the_same_scene_and_points(link):
-    scene, then = Scene.from_link(dict(parse_qsl(link))), ANSWERS["links"][link]
+    scene, then = CurvesScene.from_link(dict(parse_qsl(link))), ANSWERS["links"][link]
     assert_holds(scene.model_dump(mode="json"), then["scene"])
     np.testing.assert_allclose(scene.listed(), then["points"], atol=1e-4)
 

@@ -6,18 +6,19 @@
 const RETRY_MS = 2500;
 const STORED = "fewsight-outbox";
 
-let envelopes = cutOff();
+// A browser that is told to keep no site data refuses even to name its storage.
+const storage = await (async () => sessionStorage)().catch(() => null);
+const cutOff = JSON.parse(storage?.getItem(STORED) ?? null);
+
+let envelopes = cutOff?.address === location.href ? cutOff.envelopes : [];
 let [lastId, session, carry, retry] = [0];
 
-function cutOff() {
-  const stored = JSON.parse(sessionStorage.getItem(STORED));
-  sessionStorage.removeItem(STORED);
-  return stored?.address === location.href ? stored.envelopes : [];
+function store() {
+  if (envelopes.length) storage?.setItem(STORED, JSON.stringify({ address: location.href, envelopes }));
+  else storage?.removeItem(STORED);
 }
 
-addEventListener("pagehide", () => {
-  if (envelopes.length) sessionStorage.setItem(STORED, JSON.stringify({ address: location.href, envelopes }));
-});
+addEventListener("pagehide", store);
 
 /** Hand the outbox to the server, which runs the page again even if the outbox is empty. */
 export function post() {
@@ -30,6 +31,7 @@ export function send(to, message) {
   // Ids rise across reloads too, since messages from before one may still be here.
   envelopes = [...envelopes, { id: (lastId = Math.max(lastId + 1, Date.now())), to, message }];
   post();
+  store();
 }
 
 export const awaited = (to) => envelopes.some((envelope) => envelope.to === to);
@@ -38,6 +40,7 @@ export const awaited = (to) => envelopes.some((envelope) => envelope.to === to);
 export function acknowledge(id, to) {
   envelopes = envelopes.filter((envelope) => envelope.id > id || (to && envelope.to !== to));
   if (!envelopes.length) clearTimeout(retry);
+  store();
 }
 
 /** Send by `setStateValue` from now on. A new session is told all that the last one was not. */

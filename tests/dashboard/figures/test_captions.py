@@ -4,13 +4,14 @@ import pytest
 
 from dashboard.figures import captions
 from dashboard.figures.series import Series
-from dashboard.views.curves.figures.picture import question_of
-from dashboard.views.curves.scene import Scene
+from dashboard.views.curves.compute import question_of
+from dashboard.views.curves.figures import sentences
+from dashboard.views.curves.scene import CurvesScene
 
 
 def headline(step=10, scene=None, **errors):
     errors = {Series.of(name): error for name, error in errors.items()}
-    return captions.headline(question_of(scene or Scene()), errors, step, height=12)
+    return sentences.headline(question_of(scene or CurvesScene()), errors, step, height=12)
 
 
 def test_the_headline_names_whoever_is_best_and_worst():
@@ -34,11 +35,11 @@ def test_a_learner_that_diverged_is_last():
 
 
 def test_without_a_true_curve_the_headline_claims_only_a_fit_to_the_points():
-    assert "closest to the points" in headline(scene=Scene(truth=False), maml=0.1, np=0.5)
+    assert "closest to the points" in headline(scene=CurvesScene(truth=False), maml=0.1, np=0.5)
 
 
 def test_learners_that_all_meet_the_points_are_not_ranked_by_invisible_misses():
-    assert headline(scene=Scene(truth=False, shots=1), maml=0.003, finetune=1e-9) == (
+    assert headline(scene=CurvesScene(truth=False, shots=1), maml=0.003, finetune=1e-9) == (
         "From 1 point and 10 steps, every learner passes through it."
     )
 

@@ -1,64 +1,55 @@
 import plotly.graph_objects as go
 import pytest
 
-import engine
-from dashboard.figures.series import Series
-from dashboard.views.curves.figures import picture
 from dashboard.views.curves.figures.rivals import upset
-from dashboard.views.curves.scene import Scene
+from dashboard.views.curves.page import VIEW
+from dashboard.views.curves.scene import CurvesScene
 from engine.models import store
 
-SCENE = Scene(learners=("maml", "np", "bayes"), bands=(50, 95), samples=True, steps=3)
-
-
-@pytest.fixture(scope="module")
-def models():
-    return {Series.of(name): engine.load(SCENE.model_name(name)) for name in SCENE.learners}
+SCENE = CurvesScene(learners=("maml", "np", "bayes"), bands=(50, 95), samples=True, steps=3)
 
 
 @pytest.mark.parametrize("panels", [False, True])
-def test_each_frame_equals_the_quick_answer_for_its_step(models, panels):
+def test_each_frame_equals_the_quick_answer_for_its_step(panels):
     scene = SCENE.changed(panels=panels)
-    whole = picture.every_step(scene, models)
+    whole = VIEW.picture(scene, "all")
     for step, frame in enumerate(whole["figure"]["frames"]):
         data = [dict(trace) for trace in whole["figure"]["data"]]
         for index, change in zip(frame["traces"], frame["data"], strict=True):
             data[index] |= change
-        quick = picture.one_step(scene.changed(step=step), models)
+        quick = VIEW.picture(scene.changed(step=step), "step")
         assert data == quick["figure"]["data"]
         assert [whole["readings"][step]] == quick["readings"]
 
 
-def test_an_outline_is_the_whole_picture_without_the_earlier_curves(models):
-    whole, outline = (picture.every_step(SCENE, models, outline) for outline in (False, True))
-    del whole["figure"]["frames"]
-    assert outline == whole | {"outline": True}
+def test_an_outline_is_the_whole_picture_without_the_earlier_curves():
+    whole, outline = (VIEW.picture(SCENE, detail) for detail in ("all", "outline"))
+    figure = {name: part for name, part in whole["figure"].items() if name != "frames"}
+    assert outline == whole | {"detail": "outline", "figure": figure}
 
 
 @pytest.mark.parametrize("panels", [False, True])
-def test_plotly_accepts_the_figures(models, panels):
-    whole = picture.every_step(SCENE.changed(panels=panels), models)
+def test_plotly_accepts_the_figures(panels):
+    whole = VIEW.picture(SCENE.changed(panels=panels), "all")
     assert len(go.Figure(whole["figure"]).frames) == len(go.Figure(whole["errors"]).frames) == 4
 
 
-def test_the_bayes_reference_is_an_outline_in_every_panel(models):
-    data = picture.one_step(SCENE.changed(panels=True), models)["figure"]["data"]
+def test_the_bayes_reference_is_an_outline_in_every_panel():
+    data = VIEW.picture(SCENE.changed(panels=True), "step")["figure"]["data"]
     band = "Bayes reference, 95% band, lower"
     outlines = [trace for trace in data if band in trace["meta"]["series"]]
-    assert [trace.get("xaxis", "x") for trace in outlines] == ["x", "x2"]
+    assert [trace.get("xaxis", "x") for trace in outlines] == ["x", "x2", "x3"]
     assert not any("fill" in trace for trace in outlines)
 
 
-def test_axes_stay_still_while_points_move(models):
+def test_axes_stay_still_while_points_move():
     near, far = (SCENE.changed(points=[point]) for point in [(0, 0), (50, 90)])
-    layouts = [picture.one_step(scene, models)["figure"]["layout"] for scene in (near, far)]
+    layouts = [VIEW.picture(scene, "step")["figure"]["layout"] for scene in (near, far)]
     assert layouts[0] == layouts[1]
 
 
 def pictured(*learners, **fields):
-    scene = Scene(learners=learners, **fields)
-    loaded = {Series.of(name): engine.load(scene.model_name(name)) for name in learners}
-    return picture.every_step(scene, loaded)
+    return VIEW.picture(CurvesScene(learners=learners, **fields), "all")
 
 
 @pytest.mark.parametrize(
@@ -98,3 +89,15 @@ def test_on_the_opening_family_a_note_says_when_no_wave_passes_through_the_point
 def test_a_note_says_when_a_learner_has_too_few_steps():
     assert "should have 100 steps" in pictured("scratch-adam", "maml")["notes"][0]
     assert pictured("maml", steps=3)["notes"] == []
+
+
+def test_side_by_side_gives_the_reference_a_panel_with_its_samples_beside_one_learner():
+    shown = pictured("platipus", "bayes", family="sine-line", panels=True, samples=True)
+    first = {f"{title}, sample 1": title for title in ("PLATIPUS", "Bayes reference")}
+    panels = {
+        first[name]: trace.get("xaxis", "x")
+        for trace in shown["figure"]["data"]
+        for name in trace["meta"]["series"]
+        if name in first
+    }
+    assert shown["panels"] == 2 and panels == {"PLATIPUS": "x", "Bayes reference": "x2"}

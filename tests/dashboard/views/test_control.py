@@ -1,4 +1,3 @@
-import json
 from base64 import b64decode
 from functools import partial
 
@@ -6,26 +5,30 @@ import numpy as np
 import pytest
 
 import engine
+from dashboard.figures.captions import signed
 from dashboard.figures.series import Series
 from dashboard.live import models
-from dashboard.views.control import live
+from dashboard.views.control import page
 from dashboard.views.control.figures import locomotion
-from dashboard.views.control.figures.common import signed
 from dashboard.views.leaderboard.rows import episode_link
 from engine.errors import FewsightError
 from engine.evaluation.benchmarks import benchmarks
+from engine.leaderboard.ranking import entries
 from engine.tasks import FAMILIES
 from engine.tasks.control import bodies
-from tests.dashboard.views.pages import open_page, painted
+from tests.dashboard.views.pages import (
+    choose,
+    edit,
+    fetch,
+    linked,
+    open_page,
+    painted,
+    press,
+    said,
+    widget,
+)
 
 needs_mujoco = pytest.mark.skipif(not bodies.installed(), reason="the mujoco extra is absent")
-TRIAL = {"family": "navigation", "learners": ["navigation/maml"], "steps": 1, "seed": 0}
-
-
-@pytest.fixture(autouse=True)
-def fresh_cards():
-    models.refresh()
-
 
 visit = partial(open_page, "control")
 
@@ -47,7 +50,7 @@ def test_the_page_draws_the_engines_own_walks_and_returns():
 
 def test_a_preview_is_the_picture_that_the_page_settles_on():
     data = painted(visit(view="Bandits", goal="0.9,0.1,0.2,0.3,0.5"))
-    assert json.loads(json.dumps(live.preview({"request": json.dumps(data["trial"])}))) == data
+    assert fetch(page.BANDIT, "step", data).items() <= data.items()
     assert data["learners"][0]["arms"][-10:].count(0) >= 9
 
 
@@ -55,46 +58,56 @@ def test_even_odds_cost_nothing():
     assert "regret is 0" in painted(visit(view="Bandits", goal="0.5,0.5,0.5,0.5,0.5"))["headline"]
 
 
-def test_each_family_keeps_its_own_goal():
+def test_each_view_keeps_its_own_goal():
     app = visit(goal="0.1,0.2")
-    app.button_group("control-view").set_value("Bandits").run()
-    assert len(painted(app)["trial"]["goal"]) == 5
+    widget(app, "View").set_value("Bandits").run()
+    assert len(painted(app)["goal"]) == 5
     assert not app.warning
-    app.button_group("control-view").set_value("Navigation").run()
-    assert painted(app)["trial"]["goal"] == [0.1, 0.2]
+    widget(app, "View").set_value("Navigation").run()
+    assert painted(app)["goal"] == [0.1, 0.2]
 
 
 @pytest.mark.parametrize("goal", ["0.1", "a,b", "nan,0", "1e9,0", ",", "0," * 500])
-def test_a_bad_goal_in_a_link_is_named_and_left_out(goal):
+def test_a_bad_goal_in_a_link_is_named(goal):
     app = visit(goal=goal)
-    assert painted(app)["trial"]["goal"] == [0.35, 0.3]
-    assert "goal was left out" in app.warning[0].value
+    assert painted(app)["goal"] == [0.35, 0.3]
+    assert "link could not be opened" in said(app.warning) and "goal" in said(app.warning).lower()
 
 
 def test_a_model_that_is_no_agent_is_named():
-    assert "no agent called" in visit(model="sinusoid/maml").warning[0].value
+    assert "no model called" in visit(model="sinusoid/maml").warning[0].value
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [
-        ({"family": "sinusoid"}, "not one of this page's"),
-        ({"learners": ["bandit/rl2"]}, "model of navigation"),
-        ({"steps": 99}, "steps"),
-        ({"family": "ant-direction", "learners": ["ant-direction/maml"], "goal": [1]}, "too slow"),
-    ],
+    [({"family": "ant-direction"}, "is not one of navigation"), ({"steps": 99}, "steps")],
 )
 def test_a_preview_refuses_what_the_page_would_never_ask(change, cause):
     with pytest.raises(FewsightError, match=cause):
-        live.preview({"request": json.dumps(TRIAL | {"goal": [0, 0]} | change)})
+        fetch(page.NAVIGATION, "step", painted(visit()), **change)
 
 
-def test_a_leaderboard_row_opens_its_task():
-    [benchmark] = benchmarks(FAMILIES["bandit"])
-    page, link = episode_link("bandit/ucb", benchmark, 77, 0)
-    trial = painted(visit(**link))["trial"]
-    assert (page, trial["learners"][0]) == ("control", "bandit/ucb")
-    assert trial["goal"] == pytest.approx(benchmark.episode(77).task[0].tolist(), abs=1e-4)
+@pytest.mark.parametrize("name", ["navigation/maml", "navigation/rl2", "bandit/thompson"])
+def test_a_leaderboard_row_replays_its_worst_episode(name):
+    [benchmark] = benchmarks(FAMILIES[name.partition("/")[0]])
+    [entry] = entries([models.cards()[name]])[benchmark.key]
+    index, worst = entry.extremes()["worst"], entry.values("return", None).min()
+    app = visit(**episode_link(name, benchmark, index)[1])
+    data = painted(app)
+    stated = data["headline"].split(": ")[1].split(",")[0].rpartition(" ")[2]
+    assert float(stated.replace("−", "-")) == pytest.approx(worst, abs=0.02)
+    assert data["goal"] == pytest.approx(benchmark.episode(index).task[0].tolist(), abs=1e-4)
+    assert painted(visit(**linked(app)))["headline"] == data["headline"]
+    assert "episode" not in linked(edit(app, goal=[0.5] * len(data["goal"])))
+
+
+def test_the_address_holds_the_updates_the_seed_and_the_learners():
+    app = press(choose(choose(visit(), "Updates", 2), "Learners", ["finetune"]), "Try again")
+    there = painted(visit(**linked(app)))
+    assert there["learners"] == painted(app)["learners"]
+    assert [len(each["stages"]) for each in there["learners"]] == [3] and there["scene"][
+        "seed"
+    ] == 1
 
 
 @needs_mujoco
@@ -114,17 +127,10 @@ def test_without_mujoco_the_page_has_the_measured_returns_and_the_command(monkey
     assert {"MAML", "Fine-tuning"} <= {line.get("name") for line in painted(app)["figure"]["data"]}
 
 
-def test_a_second_link_sets_its_goal_though_the_first_had_the_same():
-    app = visit(model="bandit/rl2", goal="1,0,0,0,0")
-    app.query_params.update(model="bandit-long/rl2", goal="1,0,0,0,0")
-    trial = painted(app.run())["trial"]
-    assert (trial["family"], trial["goal"]) == ("bandit-long", [1, 0, 0, 0, 0])
-
-
 def test_the_goal_of_a_view_that_drew_nothing_does_not_reach_the_next(monkeypatch):
     monkeypatch.setattr(bodies, "installed", lambda: False)
     app = visit(view="Locomotion", goal="-1")
-    assert not app.button_group("control-view").set_value("Navigation").run().warning
+    assert not widget(app, "View").set_value("Navigation").run().warning
 
 
 @needs_mujoco

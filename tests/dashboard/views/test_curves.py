@@ -2,73 +2,58 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import plotly.graph_objects as go
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from dashboard import access
-from dashboard.live import models
-from dashboard.views.curves import chart
+from dashboard.live import models, routes
+from dashboard.views.curves.page import VIEW
 from dashboard.views.curves.scene import CURVE_FAMILIES
 from engine.errors import FewsightError
 from engine.paths import SHIPPED
+from tests.dashboard.views.pages import (
+    choose,
+    open_page,
+    painted,
+    press,
+    said,
+    send,
+    titles,
+    widget,
+)
 
-
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("FEWSIGHT_HOME", str(tmp_path))
-    models.refresh()
-    yield tmp_path
-    models.refresh()
+pytestmark = pytest.mark.usefixtures("home")
 
 
 def opened(tab=None, task_panel=False, **link):
-    app = AppTest.from_string("from dashboard.views.curves import show; show()", default_timeout=60)
-    app.query_params.update(link)
-    app.session_state["curves-task"] = task_panel
-    if tab:
-        app.session_state["curves-tab"] = tab
-    app.run()
-    assert not app.exception
-    return app
+    return open_page(
+        "curves", {"curves-task": task_panel} | ({"curves-tab": tab} if tab else {}), **link
+    )
 
 
-def shown(app):
-    assert not app.exception
-    return json.loads(app.get("bidi_component")[0].proto.json)["data"]
-
-
-def titles(app):
-    return [learner["title"] for learner in shown(app)["learners"]]
-
-
-def warnings(app):
-    return " ".join(warning.value for warning in app.warning).replace("\\", "")
-
-
-def send(app, **message):
-    app.session_state["curves-chart"] = {"envelope": {"id": str(message), "message": message}}
-    return app.run()
+def preview(link):
+    return routes.answer(VIEW, "step", link, b"")
 
 
 @pytest.mark.parametrize("family", CURVE_FAMILIES)
 def test_every_family_opens_with_the_default_learners(family):
-    app = opened().selectbox(key="curves-family").set_value(family).run()
+    app = choose(opened(), "Task family", family)
     assert titles(app) == ["MAML", "Fine-tuning", "Neural Process"]
     assert not app.warning
 
 
 def test_more_shots_keep_the_earlier_points():
     app = opened()
-    five = shown(app)["points"]
-    assert shown(app.slider(key="curves-shots").set_value(7).run())["points"][:5] == five
+    five = painted(app)["points"]
+    assert painted(choose(app, "Shots", 7))["points"][:5] == five
 
 
 def test_a_parameter_slider_reshapes_the_task():
     app = opened(task="amplitude:1", task_panel=True)
-    small = [y for _, y in shown(app)["points"]]
-    app.slider(key="curves-sinusoid-amplitude").set_value(3.0).run()
-    assert [y for _, y in shown(app)["points"]] == pytest.approx([3 * y for y in small])
+    small = [y for _, y in painted(app)["points"]]
+    choose(app, "Amplitude", 3.0)
+    assert [y for _, y in painted(app)["points"]] == pytest.approx([3 * y for y in small])
 
 
 def test_only_the_chosen_forms_parameters_are_offered():
@@ -78,21 +63,21 @@ def test_only_the_chosen_forms_parameters_are_offered():
 
 
 def test_drawn_points_that_a_slider_replaced_come_back_with_undo():
-    app = opened(points="1:2").slider(key="curves-shots").set_value(9).run()
-    assert shown(send(app, action="undo"))["points"] == [[1, 2]]
-    assert app.slider(key="curves-shots").value == 5
+    app = choose(opened(points="1:2"), "Shots", 9)
+    assert painted(send(app, "undo"))["points"] == [[1, 2]]
+    assert widget(app, "Shots").value == 5
 
 
 def test_a_malformed_link_says_why_and_still_shows_a_chart():
     app = opened(points="1:nan")
-    assert "This link could not be opened" in warnings(app) and "points" in warnings(app)
-    assert len(shown(app)["points"]) == 5
+    assert "This link could not be opened" in said(app.warning) and "Points" in said(app.warning)
+    assert len(painted(app)["points"]) == 5
 
 
 def test_a_sketch_that_is_no_curve_is_refused_and_the_points_stay():
-    app = send(opened(points="1:2"), action="sketch", stroke=[[0, 0], [0, 3]])
-    assert "too narrow" in warnings(app)
-    assert shown(app)["points"] == [[1, 2]]
+    app = send(opened(points="1:2"), "sketch", stroke=[[0, 0], [0, 3]])
+    assert "too narrow" in said(app.toast)
+    assert painted(app)["points"] == [[1, 2]]
 
 
 def test_a_users_model_is_offered_beside_the_shipped_ones(home):
@@ -107,8 +92,12 @@ def test_a_damaged_or_missing_model_is_named_and_the_others_are_drawn(home):
     next(folder.glob("*.safetensors")).write_bytes(b"cut short")
     app = opened(family="amplitude", learners="np@broken,maml,maml@absent,../sinusoid/np")
     assert titles(app) == ["MAML"]
-    for cause in ("is damaged", "No model is called 'amplitude/maml@absent'", "not a model's name"):
-        assert cause in warnings(app)
+    for cause in (
+        "is damaged",
+        "has no model called 'amplitude/maml@absent'",
+        "not a model's name",
+    ):
+        assert cause in said(app.warning)
 
 
 @pytest.mark.parametrize(
@@ -123,23 +112,23 @@ def test_a_damaged_or_missing_model_is_named_and_the_others_are_drawn(home):
     ],
 )
 def test_an_unusual_scene_still_gets_a_sentence_for_every_step(link):
-    data = shown(opened(**link))
+    data = painted(opened(**link))
     assert len(data["readings"]) == len(data["steps"])
     assert all(reading["headline"].endswith(".") for reading in data["readings"])
     json.dumps(data, allow_nan=False)
 
 
 def test_points_unlike_the_family_get_a_note_and_its_own_points_do_not():
-    assert shown(opened())["notes"] == []
-    notes = shown(opened(points="-3:4,-1:4,0:4,2:4,4:4,5.5:4"))["notes"]
+    assert painted(opened())["notes"] == []
+    notes = painted(opened(points="-3:4,-1:4,0:4,2:4,4:4,5.5:4"))["notes"]
     assert "unlike any curve" in notes[0] and notes[1].startswith("One point lies outside")
 
 
 def test_measuring_adds_the_true_curve_at_the_suggested_place():
     app = opened(shots="1", suggest="1", guide="np", sketch="0:0,2:4")
-    x = shown(app)["suggestion"]["x"]
-    assert "Neural Process" in shown(app)["suggestion"]["help"]
-    assert shown(send(app, action="measure"))["points"][1] == pytest.approx([x, 2 * x], abs=1e-3)
+    x = painted(app)["suggestion"]["x"]
+    assert "Neural Process" in painted(app)["suggestion"]["help"]
+    assert painted(send(app, "measure", x=x))["points"][1] == pytest.approx([x, 2 * x], abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -152,17 +141,15 @@ def test_measuring_adds_the_true_curve_at_the_suggested_place():
 )
 def test_a_tab_draws_its_figure_or_says_why_not(tab, drawn):
     app = opened(tab, family="amplitude", learners="np")
-    figure = json.loads(app.get("bidi_component")[1].proto.json)["data"]["figure"]
+    figure = painted(app, 1)["figure"]
     assert drawn in [trace.get("name") for trace in go.Figure(figure).to_dict()["data"]]
     assert opened(tab, learners="").info
 
 
 def test_a_preview_needs_no_session_and_refuses_a_bad_scene():
-    assert (
-        chart.preview({"points": "1:2"})["readings"] == shown(opened(points="1:2"))["readings"][-1:]
-    )
+    assert preview({"points": "1:2"})["readings"] == painted(opened(points="1:2"))["readings"][-1:]
     with pytest.raises(FewsightError, match="points"):
-        chart.preview({"points": "1:inf"})
+        preview({"points": "1:inf"})
 
 
 def test_a_visitor_from_elsewhere_learns_the_cause_but_not_the_servers_folders(home, monkeypatch):
@@ -170,8 +157,8 @@ def test_a_visitor_from_elsewhere_learns_the_cause_but_not_the_servers_folders(h
     next(folder.glob("*.safetensors")).write_bytes(b"cut short")
     for elsewhere in (False, True):
         monkeypatch.setattr(access, "open_to_others", lambda answer=elsewhere: answer)
-        said = warnings(opened(family="amplitude", learners="np@broken"))
-        assert "is damaged" in said and (home.name in said) != elsewhere
+        message = said(opened(family="amplitude", learners="np@broken").warning)
+        assert "is damaged" in message and (home.name in message) != elsewhere
 
 
 @pytest.mark.parametrize("name", ["sinusoid/favourite", "sinusoid/np@a copy", "sinusoid/maml@np"])
@@ -182,8 +169,8 @@ def test_a_renamed_models_folder_does_not_take_the_page_down(home, name):
 
 
 def test_a_link_with_hundreds_of_faults_gets_a_short_message():
-    said = warnings(opened(learners="np", points=",".join(["a:b"] * 200)))
-    assert "points.0.0" in said and "more" in said and len(said) < 400
+    message = said(opened(learners="np", points=",".join(["a:b"] * 200)).warning)
+    assert message.endswith("A value in “Points” must be a number.") and len(message) < 100
 
 
 def test_points_are_judged_by_the_ranges_that_each_model_was_trained_on(home):
@@ -191,66 +178,66 @@ def test_points_are_judged_by_the_ranges_that_each_model_was_trained_on(home):
     card = json.loads((folder / "card.json").read_text())
     card["recipe"]["ranges"] = {"amplitude": [8, 12]}
     (folder / "card.json").write_text(json.dumps(card))
-    assert shown(opened(learners="np@tall", task="amplitude:10"))["notes"] == []
-    (note,) = shown(opened(learners="np@tall,np", task="amplitude:10"))["notes"]
+    assert painted(opened(learners="np@tall", task="amplitude:10"))["notes"] == []
+    (note,) = painted(opened(learners="np@tall,np", task="amplitude:10"))["notes"]
     assert ". Neural Process never met" in note
 
 
 def test_more_noise_than_in_training_gets_a_note():
-    assert "too narrow" in shown(opened(learners="np", noise="0.5"))["notes"][-1]
-    assert shown(opened(family="sine-line", learners="np", noise="0.2"))["notes"] == []
+    assert "too narrow" in painted(opened(learners="np", noise="0.5"))["notes"][-1]
+    assert painted(opened(family="sine-line", learners="np", noise="0.2"))["notes"] == []
 
 
 def test_a_one_pass_learner_suggests_from_the_points_whatever_the_steps():
     link = {"learners": "np", "suggest": "1", "shots": "1", "family": "gp-rbf"}
-    places = [shown(opened(**link, steps=steps))["suggestion"]["x"] for steps in ("0", "10")]
+    places = [painted(opened(**link, steps=steps))["suggestion"]["x"] for steps in ("0", "10")]
     assert places[0] == places[1]
 
 
 def test_the_scrubber_steps_through_the_points_that_a_sequential_learner_reads():
-    alone = shown(opened(learners="snail", shots="4"))
+    alone = painted(opened(learners="snail", shots="4"))
     assert alone["steps"] == [0, 1, 2, 3, 4]
     assert alone["readings"][3]["headline"].endswith("SNAIL has read 3 of 4.")
     link = {"learners": "snail,maml", "shots": "8", "steps": "4"}
-    readings = shown(opened(**link))["readings"]
+    readings = painted(opened(**link))["readings"]
     assert readings[1]["headline"].endswith("SNAIL has read 2 of 8.")
-    assert chart.preview(link | {"step": "1"})["readings"] == readings[1:2]
+    assert preview(link | {"step": "1"})["readings"] == readings[1:2]
 
 
 def test_the_inside_shows_attention_and_step_sizes_of_the_learners_that_have_them():
     app = opened("Inside", learners="snail,np,maml,lstm-optimiser", shots="3", steps="2")
-    looks, steps = (
-        go.Figure(json.loads(component.proto.json)["data"]["figure"])
-        for component in app.get("bidi_component")[1:]
-    )
+    looks, steps = (go.Figure(painted(app, index)["figure"]) for index in (1, 2))
     assert [note.text for note in looks.layout.annotations] == ["SNAIL"]
     assert [note.text for note in steps.layout.annotations] == ["MAML", "Learned optimiser"]
     assert (len(looks.data[0].z), len(steps.data[0].z[0])) == (3, 2)
 
 
 def test_learners_can_be_picked_by_kind_up_to_the_limit():
+    def kind(app, group):
+        return next(each for each in app.pills if each.key.startswith(f"curves-{group}"))
+
     app = opened(family="sinusoid")
     for group, names in (("Model", ["snail"]), ("Optimisation", ["maml"])):
         app.session_state["curves-browse"] = True
-        app.run().pills(f"curves-{group}").set_value(names)
+        kind(app.run(), group).set_value(names)
         app.session_state["curves-browse"] = True
         app.run()
     assert titles(app) == ["MAML", "Neural Process", "SNAIL"]
     many = ["maml", "fomaml", "anil", "reptile", "metasgd", "llama", "taml"]
     app.session_state["curves-browse"] = True
-    app.run().pills("curves-Optimisation").set_value(many).run()
+    kind(app.run(), "Optimisation").set_value(many).run()
     assert len(titles(app)) == 3 and "At most 8" in app.toast[0].value
 
 
 def test_the_page_opens_on_any_sine_wave_but_a_link_without_a_family_means_the_papers():
-    assert shown(opened())["link"]["family"] == "waves"
-    assert shown(opened(shots="3"))["link"]["family"] == "sinusoid"
+    assert painted(opened())["scene"]["family"] == "waves"
+    assert painted(opened(shots="3"))["scene"]["family"] == "sinusoid"
 
 
 def test_a_simple_rival_that_wins_is_owned_up_to_and_one_press_away():
     app = opened(family="sinusoid")
     assert any("A simpler method wins" in caption.value for caption in app.caption)
-    next(button for button in app.button if button.label == "Show it").click().run()
+    press(app, "Show it")
     assert titles(app)[-1] in ("Empirical-Bayes GP", "Multi-task + Bayesian head")
 
 
@@ -261,3 +248,52 @@ def test_a_model_that_adapts_by_another_rule_says_so(home):
     assert [text for text in captions if "Unlike the method" in text] == [
         "**Unlike the method's rule,** it uses a line search and extra inputs that adapt."
     ]
+
+
+def test_a_link_survives_what_mail_and_social_sites_add_to_it():
+    app = opened(shots="2", utm_source="mail", fbclid="x")
+    assert len(painted(app)["points"]) == 2 and not app.warning
+
+
+@pytest.mark.parametrize(("label", "value"), [("Noise", 0.5), ("Amplitude", 0.5)])
+def test_a_slider_moves_the_sampled_points_and_leaves_the_placed_ones(label, value):
+    def moved(app):
+        app.session_state["curves-task"] = True
+        return painted(choose(app.run(), label, value))["points"]
+
+    sampled = painted(app := opened(shots="3"))["points"]
+    send(app, "points", before=sampled, after=[*sampled, [1, 2]])
+    *followed, placed = moved(app)
+    assert placed == [1, 2]
+    np.testing.assert_allclose(followed, moved(opened(shots="3")), atol=1e-4)
+    assert np.abs(np.subtract(followed, sampled)).max() > 0.1
+
+
+@pytest.mark.parametrize("preset", ["One point", "One side only", "An outlier"])
+def test_a_preset_measures_the_viewers_own_sketch(preset):
+    app = press(opened(sketch="0:0,2:4"), preset)
+    x, y = np.transpose(painted(app)["points"])
+    assert painted(app)["scene"]["sketch"] == [[0, 0], [2, 4]]
+    assert (np.abs(y - 2 * x) > 1e-3).sum() == (preset == "An outlier")
+    assert widget(app, "The wrong family").disabled
+
+
+def test_the_step_of_the_wrong_family_is_no_sketch_of_the_viewers():
+    assert painted(press(press(opened(), "The wrong family"), "One point"))["scene"]["sketch"] == []
+
+
+def test_a_click_on_a_chart_that_still_showed_the_last_task_adds_only_its_own_point():
+    old = painted(app := opened())["points"]
+    new = painted(press(app, "New task"))["points"]
+    clicked = painted(send(app, "points", before=old, after=[*old, [1, 2]]))["points"]
+    np.testing.assert_allclose(clicked, [*new, [1, 2]], atol=1e-4)
+    assert painted(send(app, "points", before=old, after=old[1:]))["points"] == clicked
+
+
+def test_an_address_that_lags_behind_is_ignored_but_back_is_followed():
+    app = opened(shots="3")
+    earlier = dict(app.query_params)
+    choose(app, "Shots", 7).query_params.update(earlier)
+    assert len(painted(app.run())["points"]) == 7
+    app.query_params.update(earlier, returned="a")
+    assert len(painted(app.run())["points"]) == 3

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from streamlit.testing.v1 import AppTest
 
 import engine
 from dashboard.figures.leaderboard import ranked, sections, tables, words
 from dashboard.figures.leaderboard.board import ResultsIndex
 from dashboard.live import models
-from dashboard.views.curves.scene import Scene
+from dashboard.views.curves.scene import CurvesScene
 from dashboard.views.leaderboard.rows import episode_link
 from engine.leaderboard import rerun, results
 from engine.leaderboard.ranking import standings
@@ -23,16 +22,11 @@ from engine.recipes import recipe_for
 from engine.studies import STUDIES
 from engine.tasks import FAMILIES
 from engine.training.run import train
+from tests.dashboard.views.pages import choose, linked, open_page, press, widget
 
 
 def opened(page="leaderboard", **link):
-    app = AppTest.from_string(
-        f"from dashboard.views.{page} import show; show()", default_timeout=60
-    )
-    app.query_params.update(link)
-    app.run()
-    assert not app.exception
-    return app
+    return open_page(page, **link)
 
 
 def board(family="sinusoid", **options):
@@ -80,17 +74,17 @@ def test_every_board_draws_all_its_charts_and_exports(name):
 def test_the_filters_change_the_table_and_the_address():
     app = opened(family="sine-line")
     before = shown(app)
-    app.segmented_control(key="leaderboard-shots").set_value("20").run()
+    choose(app, "Shots", "20")
     assert not shown(app).equals(before)
-    app.segmented_control(key="leaderboard-steps").set_value(2).run()
+    choose(app, "Steps", "2")
     assert set(shown(app)["Steps"]) == {"2", ""}
-    assert shown(opened(**app.query_params)).equals(shown(app))
+    assert shown(opened(**linked(app))).equals(shown(app))
 
 
 def test_a_row_is_not_carried_to_a_family_whose_rows_have_the_same_titles():
     app = opened(family="ant-direction")
     titles = sorted(shown(app)["Model"])
-    app.selectbox(key="leaderboard-family").set_value("cheetah-direction").run()
+    widget(app, "Task family").set_value("cheetah-direction").run()
     assert not app.exception
     assert sorted(shown(app)["Model"]) == titles
     assert app.main.selectbox[0].value == "cheetah-direction/maml"
@@ -128,7 +122,7 @@ def test_a_row_of_fewer_episodes_is_marked_wherever_it_is_shown():
 
 def test_the_evidence_pages_open_without_the_slow_imports():
     code = (
-        "import sys, dashboard.views.leaderboard, dashboard.views.studies\n"
+        "import sys, dashboard.views.leaderboard.page, dashboard.views.studies.page\n"
         "assert not {'torchvision', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -159,7 +153,7 @@ def test_a_rows_worst_episode_opens_on_curves_with_that_error(family):
     found = board(family)
     entry = next(s.entry for s in found.standings if s.entry.card.name == f"{family}/maml")
     index = entry.extremes()["worst"]
-    scene = Scene.from_link(episode_link(entry.card.name, found.benchmark, index, 10)[1])
+    scene = CurvesScene.from_link(episode_link(entry.card.name, found.benchmark, index)[1])
     query = found.benchmark.episode(index).query
     x, y = query.x[query.mask].numpy(), query.y[query.mask][:, 0].numpy()
     mean = engine.load(entry.card.name).adapt(*scene.support(), scene.steps).predict(x).mean
@@ -170,7 +164,7 @@ def test_a_rows_worst_episode_opens_on_curves_with_that_error(family):
 def test_a_users_model_is_scored_by_a_job_and_then_has_a_row(home):
     name = mine("mine")
     app = opened(family="amplitude")
-    next(button for button in app.button if button.label == "Score it").click().run()
+    press(app, "Score it")
     while (job := rerun.listed()[0]).active:
         time.sleep(0.2)
     assert (job.status.state, job.status.done) == ("finished", 2000)
@@ -182,7 +176,7 @@ def test_a_users_model_is_scored_by_a_job_and_then_has_a_row(home):
 def test_a_visitor_who_may_not_start_jobs_cannot_rerun(home, monkeypatch):
     app = opened()
     monkeypatch.setenv("FEWSIGHT_JOBS", "off")
-    next(button for button in app.button if button.label == "Re-run").click().run()
+    press(app, "Re-run")
     assert rerun.listed() == []
 
 

@@ -1,9 +1,8 @@
-import json
 import socket
+from functools import partial
 
 import pytest
 from streamlit.runtime.context import ContextProxy, StreamlitHeaders
-from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
 from dashboard import access, cli
@@ -14,10 +13,11 @@ from engine.errors import FewsightError, Stopped
 from engine.learners import learners_for
 from engine.models import store
 from engine.tasks import FAMILIES
-from engine.training import jobs, monitor, quick, training_jobs
+from engine.training import jobs, monitor, quick, training_jobs, trash
+from tests.dashboard.views.pages import linked, open_page, painted, said, widget
 from tests.engine.training.helpers import DIVERGING, tiny
 
-MAML = "train-sinusoid/maml"
+MAML = "train-sinusoid-maml"
 
 
 def listen_on(monkeypatch, address):
@@ -54,10 +54,7 @@ def inline(home, monkeypatch):
     models.refresh()
 
 
-def opened(**link):
-    app = AppTest.from_string("from dashboard.views.train import show; show()", default_timeout=60)
-    app.query_params.update(link)
-    return app.run()
+opened = partial(open_page, "train")
 
 
 def press(app, name):
@@ -66,25 +63,21 @@ def press(app, name):
     return app
 
 
-def shown(app):
-    assert not app.exception
-    return json.loads(app.get("bidi_component")[0].proto.json)["data"]
-
-
-def said(elements):
-    return " ".join(element.value for element in elements).replace("\\", "")
+def field(app, key):
+    """A widget's key is followed by a number, which rises when the page replaces it."""
+    kinds = (app.text_input, app.number_input, app.toggle, app.selectbox, app.multiselect)
+    return next(w for kind in kinds for w in kind if w.key.rpartition("-")[0] == key)
 
 
 def enter(app, key, value):
-    kind = app.text_input if isinstance(value, str) else app.number_input
-    return kind(key).set_value(value).run()
+    return field(app, key).set_value(value).run()
 
 
 def test_the_empty_page_shows_what_training_changes_and_starts_a_run():
     app = opened()
-    untrained, shipped = (json.loads(c.proto.json)["data"] for c in app.get("bidi_component"))
+    untrained, shipped = painted(app, 0), painted(app, 1)
     assert untrained["figure"]["data"] != shipped["figure"]["data"]
-    assert "trained in" in shown(press(app, "first"))["headline"]
+    assert "trained in" in painted(press(app, "first"))["headline"]
 
 
 def test_a_run_makes_the_model_that_the_form_describes():
@@ -93,7 +86,7 @@ def test_a_run_makes_the_model_that_the_form_describes():
     enter(app, "train-sinusoid-amplitude-high", 2.0)
     enter(app, f"{MAML}-options-network-hidden", "5, 7")
     enter(app, f"{MAML}-clip", "")
-    assert "MAML (my-waves) trained in" in shown(press(app, "start"))["headline"]
+    assert "MAML (my-waves) trained in" in painted(press(app, "start"))["headline"]
     recipe = store.cards()["sinusoid/maml@my-waves"].recipe
     assert recipe.ranges == {"amplitude": (0.1, 2)}
     assert (recipe.options["network"]["hidden"], recipe.stages[1].clip) == ([5, 7], None)
@@ -103,52 +96,58 @@ def test_a_run_makes_the_model_that_the_form_describes():
 
 def test_a_run_that_skips_its_batches_says_so(inline):
     inline.append(4)
-    app = opened().toggle(f"{MAML}-options-safety_net").set_value(False).run()
+    app = enter(opened(), f"{MAML}-options-safety_net", False)
     for name in ("step_size", "steps"):
         enter(app, f"{MAML}-options-{name}", DIVERGING[name])
-    assert "4 of 4 batches were skipped" in shown(press(app, "start"))["headline"]
+    assert "4 of 4 batches were skipped" in painted(press(app, "start"))["headline"]
 
 
-def test_a_run_can_be_stopped_resumed_and_deleted(inline, home):
+def test_a_run_can_be_stopped_resumed_deleted_and_brought_back(inline, home, monkeypatch):
     inline.append(4)
     app = press(opened(), "start")
-    assert "stopped at iteration 4 of 10" in shown(app)["headline"]
-    assert "trained in" in shown(press(opened(), "resume"))["headline"]
+    assert "stopped at iteration 4 of 10" in painted(app)["headline"]
+    assert "trained in" in painted(press(opened(), "resume"))["headline"]
     done = [done for done, _ in training_jobs.listed()[0].history.losses]
     assert done == sorted(set(done)) and {2, 4, 6, 10} <= set(done)
-    assert not press(opened(), "delete").dataframe
-    assert not [*home.rglob("*.json"), *home.rglob("*.safetensors")]
+    card = store.cards()["sinusoid/maml@run-1"]
+    assert not press(app.run(), "delete").dataframe and card.name not in store.cards()
+    widget(app, "Bring it back").click().run()
+    assert "trained in" in painted(app)["headline"] and store.cards()[card.name] == card
+    press(app, "delete")
+    monkeypatch.setattr(trash, "DAYS", -1)
+    trash.empty()
+    assert not [*home.rglob("request.json"), *home.rglob("*.safetensors")]
 
 
 def test_runs_are_compared_and_the_address_remembers_the_one_on_show():
     app = press(opened(), "start")
     first = training_jobs.listed()[0].job.id
     press(enter(app, f"{MAML}-seed", 1), "start")
-    legend = shown(app)["legend"][:2]
+    legend = painted(app)["legend"][:2]
     assert [line["title"] for line in legend] == ["MAML (run-2)", "MAML (run-1)"]
     assert legend[0]["dash"] != legend[1]["dash"]
-    assert [len(chart["figure"]["data"]) for chart in shown(app)["charts"][1:]] == [2, 2]
-    assert "run-1" in shown(opened(run=first))["headline"]
-    assert "run-2" in shown(opened(run="gone"))["headline"]
+    assert [len(chart["figure"]["data"]) for chart in painted(app)["charts"][1:]] == [2, 2]
+    assert "run-1" in painted(opened(run=first))["headline"]
+    assert "run-2" in painted(opened(run="gone"))["headline"]
 
 
 def test_the_same_settings_never_train_twice_and_a_name_is_never_reused():
     app = press(press(opened(), "start"), "start")
     assert len(training_jobs.listed()) == 1
-    assert "from the cache" in shown(press(enter(app, "train-name", "copy"), "start"))["headline"]
+    assert "from the cache" in painted(press(enter(app, "train-name", "copy"), "start"))["headline"]
     press(enter(app, f"{MAML}-seed", 1), "start")
-    assert "sinusoid/maml@copy is taken" in said(app.warning)
+    assert "sinusoid/maml@copy is taken" in said(app.toast)
     press(enter(app, "train-name", "paper"), "start")
-    assert "sinusoid/maml@paper is taken" in said(app.warning)
+    assert "sinusoid/maml@paper is taken" in said(app.toast)
 
 
 @pytest.mark.parametrize(
     ("key", "value", "reason"),
     [
-        (f"{MAML}-iterations", 0, "iterations: Input should be greater than or equal to 1"),
-        (f"{MAML}-learning_rate", 5.0, "learning_rate: Input should be less than or equal to 1"),
-        (f"{MAML}-options-steps", 21, "steps: Input should be less than or equal to 20"),
-        (f"{MAML}-options-network-hidden", "wide", "hidden.0: Input should be a valid integer"),
+        (f"{MAML}-iterations", 0, "“Iterations” must be at least 1."),
+        (f"{MAML}-learning_rate", 5.0, "“Learning rate” must be at most 1."),
+        (f"{MAML}-options-steps", 21, "“Steps” must be at most 20."),
+        (f"{MAML}-options-network-hidden", "wide", "A value in “Hidden” must be a whole number."),
         (f"{MAML}-shots", "9, 2", "the lower end is above the upper one"),
         (f"{MAML}-tasks", 4000, "80,000 examples; the limit here is 50,000"),
         (f"{MAML}-shots", "1, 4000", "A task would hold 4,010 examples"),
@@ -172,22 +171,22 @@ def test_a_learned_optimisers_state_counts_towards_the_memory_limit(learner):
 
 
 def test_a_missing_data_set_is_named_before_anything_starts():
-    app = opened().selectbox("train-family").set_value("omniglot").run()
+    app = enter(opened(), "train-family", "omniglot")
     assert "fewsight data" in said(app.error) and app.button("train-start").disabled
 
 
 @pytest.mark.parametrize("kind", sorted({family.kind for family in FAMILIES.values()}))
 def test_every_learner_is_offered_with_defaults_that_pass_through_the_form(kind, monkeypatch):
     started = []
-    monkeypatch.setattr(actions, "start", started.append)
+    monkeypatch.setattr(actions, "start", lambda state, recipe: started.append(recipe))
     family = next(family for family in FAMILIES.values() if family.kind == kind)
     monkeypatch.setattr(type(family), "fingerprint", lambda self: "")
-    app = opened().selectbox("train-family").set_value(family.name).run()
+    app = enter(opened(), "train-family", family.name)
     learners = [name for name, each in learners_for(family).items() if each.trained]
     for learner in learners:
         expected = quick.quick_recipe(family.name, learner)
         if expected.iterations:
-            app.selectbox("train-learner").set_value(learner)
+            field(app, "train-learner").set_value(learner)
             assert not press(app, "start").error
             assert started[-1] == expected
     assert len(started) >= 2
@@ -211,17 +210,9 @@ def test_a_failure_reaches_other_machines_without_the_servers_folders(inline, ho
     reason = f"Could not read {home}/a/b.json, /opt/lab/c.py or C:\\Lab\\d.py of sinusoid/maml."
     failed = job.status.changed(state="failed", reason=reason)
     (job.folder / jobs.STATUS).write_bytes(failed.encoded())
-    assert shown(opened())["headline"].endswith(reason)
+    assert painted(opened())["headline"].endswith(reason)
     listen_on(monkeypatch, "0.0.0.0")
-    assert shown(opened())["headline"].endswith("…/a/b.json, …/c.py or …\\d.py of sinusoid/maml.")
-
-
-def test_an_action_checks_access_itself(monkeypatch):
-    listen_on(monkeypatch, "0.0.0.0")
-    monkeypatch.setattr("streamlit.rerun", lambda: None)
-    monkeypatch.setattr("streamlit.session_state", {})
-    actions.attempt(pytest.fail, "The action ran.")
-    assert "open to other machines" in actions.take_problem()
+    assert painted(opened())["headline"].endswith("…/a/b.json, …/c.py or …\\d.py of sinusoid/maml.")
 
 
 @pytest.mark.parametrize(
@@ -257,3 +248,32 @@ def test_the_operator_has_the_last_word(monkeypatch, address, option, allowed):
         port = str(probe.getsockname()[1])
     assert CliRunner().invoke(cli.app, [option, "--port", port]).exit_code == 0
     assert (access.refusal() is None) is allowed
+
+
+def test_the_address_holds_the_form_even_while_that_is_refused():
+    app = enter(enter(opened(), f"{MAML}-iterations", 0), "train-name", "a, b: c")
+    again = opened(**linked(app))
+    assert field(again, f"{MAML}-iterations").value == 0
+    assert field(again, "train-name").value == "a, b: c"
+    assert field(opened(form='{"sinusoid/maml-iterations": "many"}'), f"{MAML}-iterations").value
+
+
+def test_runs_on_other_ranges_can_be_overlaid_and_are_labelled():
+    app = press(opened(), "start")
+    first = training_jobs.listed()[0].job.id
+    press(enter(app, "train-sinusoid-amplitude-high", 2.0), "start")
+    data = painted(enter(app, "train-compared", [first]))
+    assert [line["title"] for line in data["legend"][:2]] == [
+        "MAML (run-2), on amplitude 0.1 to 2",
+        "MAML (run-1), on the usual ranges",
+    ]
+    *_, scores = data["charts"]
+    assert len(scores["figure"]["data"]) == 2 and "do not compare" in scores["help"]
+
+
+def test_a_deleted_run_does_not_come_back_over_one_that_took_its_name():
+    app = press(press(opened(), "start"), "delete")
+    press(enter(app, f"{MAML}-seed", 1), "start")
+    widget(app, "Bring it back").click().run()
+    assert "has been taken since" in said(app.toast)
+    assert store.cards()["sinusoid/maml@run-1"].recipe.seed == 1

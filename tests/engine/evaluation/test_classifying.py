@@ -26,11 +26,8 @@ def test_an_image_task_is_ordered_by_class_and_names_the_right_ones():
 
 
 @pytest.mark.parametrize("name", ["clusters/maml", "clusters/protonet"])
-def test_one_step_alone_is_that_step_of_the_whole_run_and_the_last_is_the_answer(name):
+def test_the_last_step_of_a_run_is_the_answer(name):
     model, task = engine.load(name), classifying.plane_task(CLUSTERS, EpisodeSpec.fixed(2, 3, 4), 0)
     every = list(classifying.follow(model, task.support, task.query.x, 3))
-    for step in (0, 2):
-        (alone,) = classifying.follow(model, task.support, task.query.x, 3, only=step)
-        assert np.array_equal(alone.probabilities, every[min(step, len(every) - 1)].probabilities)
     answer = model.adapt(*task.support, steps=3).predict(task.query.x)
     assert np.array_equal(every[-1].probabilities, answer.probabilities)

@@ -1,5 +1,6 @@
 import io
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 import engine
 from engine.cli import app
 from engine.fitting import explore, folds
+from engine.fitting.archive import archived, unarchived
 from engine.fitting.explore import Slice
 from engine.recipes import recipe_for
 from engine.tables import as_csv
@@ -111,3 +113,15 @@ def test_the_command_repeats_the_function_from_a_messy_file_and_its_model_predic
 def test_a_recipe_without_a_table_or_patience_does_not_mention_them():
     stored = recipe_for("sinusoid/maml").model_dump()
     assert "table" not in stored and "patience" not in stored["stages"][0]
+
+
+def test_an_archived_fit_gives_the_same_verdict_and_predictions(fit, tmp_path):
+    diverged = replace(fit.verdict.standings["maml"], by_shots=(np.inf,))
+    verdict = replace(fit.verdict, standings=fit.verdict.standings | {"maml": diverged})
+    (path := tmp_path / "fit").write_bytes(archived(replace(fit, verdict=verdict)))
+    again = unarchived(path)
+    assert again.verdict == verdict and again.meta == fit.meta
+    pd.testing.assert_frame_equal(again.predictions(), fit.predictions())
+    path.write_bytes(path.read_bytes()[:1000])
+    with pytest.raises(engine.FewsightError, match="is damaged"):
+        unarchived(path)

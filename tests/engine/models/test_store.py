@@ -119,7 +119,7 @@ def edit_card(**changes):
     [
         (CARD, lambda content: content[:200], "card.json is damaged. Invalid JSON: EOF"),
         (CARD, lambda content: b"\xff\x00", "card.json is damaged. Invalid JSON"),
-        (CARD, edit_card(parameters="many"), "damaged. parameters: Input should be a valid int"),
+        (CARD, edit_card(parameters="many"), "damaged. parameters: must be a whole number"),
         (CARD, edit_card(format=3, extra=1), "format 3, from a newer Fewsight"),
         (CARD, edit_card(weights=["../../notes.txt"]), "not a weights file's name"),
         (CARD, edit_card(weights=["0" * 16 + ".safetensors"]), "Could not read the weights"),

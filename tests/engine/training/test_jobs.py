@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from engine.errors import FewsightError
@@ -108,3 +109,12 @@ def test_work_that_ignores_a_stop_is_ended_and_only_then_can_be_deleted():
 def test_an_unknown_job_is_refused(action, id):
     with pytest.raises(FewsightError, match="no such job"):
         action(id)
+
+
+def test_a_fit_does_not_wait_for_a_training_and_a_discarded_job_leaves(gate):
+    training = until(jobs.submit(chores.wait_for, gate=str(gate)), "running", done=1)
+    fit = until(jobs.submit(chores.wait_for, "fits", gate=str(gate)), "running", done=1)
+    process = psutil.Process(int((fit.folder / "lives").read_text()))
+    jobs.discard(fit)
+    process.wait(60)
+    assert [job.id for job in jobs.listed()] == [training.id] and not fit.folder.exists()
