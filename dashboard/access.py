@@ -37,7 +37,7 @@ def refusal() -> str | None:
     if shared():
         return (
             "This server is open to other machines, so visitors can watch but cannot start, stop "
-            "or delete anything. Its operator can change that with --allow-jobs."
+            "or delete anything. Its operator can allow that when starting it."
         )
     return None
 

@@ -19,7 +19,7 @@ _PHRASES = {
     "too_long": "can have at most {max_length:,} entries",
     "too_short": "needs at least {min_length:,} entries",
     "string_too_long": "can have at most {max_length:,} characters",
-    "string_pattern_mismatch": "has characters that are not allowed",
+    "string_pattern_mismatch": "must match the pattern {pattern}",
     "literal_error": "must be {expected}",
     "union_tag_invalid": "must be of the kind {expected_tags}",
     "extra_forbidden": "is not a setting",

@@ -34,11 +34,6 @@ def remembered(
     return slot.results[0]
 
 
-def clear() -> None:
-    """Forget every answer."""
-    _slot.cache_clear()
-
-
 @lru_cache(maxsize=SIZE)
 def _slot(function: Callable[..., Any], arguments: tuple[Hashable, ...], edition: str) -> _Slot:
     return _Slot()

@@ -1,6 +1,7 @@
 """The sidebar's controls for a scene of learners, and the account of how each learner works."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -72,8 +73,8 @@ def choose_task(state: SceneState[Any], label: str) -> None:
     scene = state.scene
     if scene.scored:
         st.caption(f"Episode {scene.episode:,} of the leaderboard's {scene.benchmark} benchmark.")
-        closed = {"benchmark": None, "episode": None}
-        st.button("Sample other tasks", width="stretch", on_click=state.change, kwargs=closed)
+        close = partial(state.change, benchmark=None, episode=None)
+        st.button("Sample other tasks", width="stretch", on_click=attempt, args=(close,))
     else:
         next_task(state, label)
         with st.expander("Seed"):

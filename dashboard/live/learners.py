@@ -79,6 +79,10 @@ class LearnerScene(LiveScene):
         return {}
 
     @classmethod
+    def suits(cls, link: Mapping[str, str]) -> bool:
+        return link.get("model", link.get("family", "")).partition("/")[0] in cls.FAMILIES
+
+    @classmethod
     def expanded(cls, fields: dict[str, Any]) -> dict[str, Any]:
         """Show the `model` that a link names before the usual ones, on any `benchmark` it names."""
         if (name := fields.pop("model", None)) is None:

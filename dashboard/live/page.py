@@ -1,7 +1,6 @@
 """Putting a view on a page: its scene's state, its address, and its live chart."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -10,19 +9,17 @@ from dashboard.live.scene import Scene
 from dashboard.live.state import SceneState
 from dashboard.live.view import LiveView
 from dashboard.ui import address, pinning
-from dashboard.ui.address import Link
 from dashboard.ui.bridge import mount
 from dashboard.ui.text import warn
 from dashboard.ui.widgets import attempt, bound
 from dashboard.workspace import visitor
-from engine.complaints import for_viewers
 
 S = TypeVar("S", bound=Scene)
 
 
 def state_of(kind: type[S]) -> SceneState[S]:
     """Return this tab's state of a view, which lasts while the viewer is on other pages."""
-    states = st.session_state.setdefault("scenes", {})
+    states = visitor.session().setdefault("scenes", {})
     if kind.NAME not in states:
         states[kind.NAME] = SceneState(kind, visitor.workspace())
     return states[kind.NAME]
@@ -30,27 +27,27 @@ def state_of(kind: type[S]) -> SceneState[S]:
 
 def keep_all() -> None:
     """Write every view's changes to the workspace. It waits for the disk, so call it last."""
-    for state in st.session_state.get("scenes", {}).values():
+    for state in visitor.session().get("scenes", {}).values():
         state.keep()
 
 
-def open_view(
-    kinds: Sequence[type[S]], view_of: Callable[[Link], str | None] = lambda link: None
-) -> SceneState[S]:
+def open_view(kinds: Sequence[type[S]], alias: str = "view") -> SceneState[S]:
     """Return the state of the page's open view, after following any link, and write the address.
 
-    A link that names no view means the one that `view_of` finds for it, or else the first.
+    A link may name its view by the parameter `alias` too.
     """
     link, by_view = address.take_link(), {kind.VIEW: kind for kind in kinds}
     view = visitor.place().views.get(address.page())
     if link:
-        view = view_of(link) or link.get("view")
+        view = link.pop(alias, None) or link.pop("view", None)
+        if (able := [kind.VIEW for kind in kinds if kind.suits(link)]) and view not in able:
+            view = able[-1]
     state = state_of(by_view.get(view or "", kinds[0]))
-    if link.keys() - {"view"}:
+    if link:
         state.follow(link)
     if len(kinds) > 1:
         switch(state.kind.VIEW, keep=False)
-    address.publish(state.scene.link())
+    settle(state)
     return state
 
 
@@ -70,8 +67,9 @@ def view_switcher(kinds: Sequence[type[Scene]], state: SceneState[Any], **style:
 
 def settle(state: SceneState[Any], **fields: Any) -> None:
     """Fill in what the page has chosen for itself, in the scene and in the address."""
-    state.settle(**fields)
-    address.publish(state.scene.link())
+    if fields:
+        state.settle(**fields)
+    address.publish(state.scene.link(), whole=not state.kind.PRIVATE)
 
 
 def field(state: SceneState[Any], name: str, value: Any = ...) -> dict[str, Any]:
@@ -84,11 +82,9 @@ def show_problems(state: SceneState[Any], others: Iterable[object] = ()) -> None
     """Show why a link could not be opened, once, and any `others`."""
     # Always present, so that a message does not move the chart to a new place and remount it.
     with st.container(key="problems"):
-        if state.problem:
-            warn(f"This link could not be opened. {for_viewers(state.problem)}")
-        for problem in others:
+        for problem in filter(None, [state.problem, *others]):
             warn(problem)
-    state.problem = None
+    state.problem = ""
 
 
 def chart(state: SceneState[Any], view: LiveView[Any], *, pinnable: bool = True) -> None:
@@ -100,7 +96,7 @@ def chart(state: SceneState[Any], view: LiveView[Any], *, pinnable: bool = True)
         pinning.offer(lambda: view.section(state.scene, workspace))
     own = {"scene": scene.model_dump(mode="json"), "visitor": workspace.key}
     own |= {"undoable": bool(state.past), "redoable": bool(state.future)}
-    mount(scene.NAME, picture | own, key=scene.NAME, on_message=partial(attempt, state.receive))
+    mount(scene.NAME, picture | own, key=scene.NAME, on_message=state.receive)
 
 
 def undo_buttons(state: SceneState[Any]) -> None:
@@ -113,6 +109,6 @@ def undo_buttons(state: SceneState[Any]) -> None:
                 icon=f":material/{action}:",
                 type="tertiary",
                 disabled=not entries,
-                on_click=state.receive,
-                args=({"action": action},),
+                on_click=attempt,
+                args=(state.receive, {"action": action}),
             )

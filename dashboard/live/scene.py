@@ -46,6 +46,11 @@ class Scene(Settings):
         return cls.checked(cls.expanded(fields) | dict(private or {}))
 
     @classmethod
+    def suits(cls, link: Mapping[str, str]) -> bool:
+        """Tell whether a link names something that this view shows, and others may not."""
+        return False
+
+    @classmethod
     def expanded(cls, fields: dict[str, Any]) -> dict[str, Any]:
         """Replace a link's shorthands, such as the name of a model, by the fields they mean."""
         return fields

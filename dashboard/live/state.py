@@ -1,16 +1,19 @@
 """One view's scene in one tab, with its undo history, which the visitor's workspace keeps."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
-from dashboard.live.scene import Scene
+from dashboard.live.scene import VERSION, Scene
 from dashboard.workspace.store import Workspace
+from engine.complaints import for_viewers
 from engine.errors import FewsightError
 from engine.settings import Settings
 from engine.versioned import Versioned
 
 S = TypeVar("S", bound=Scene)
 
+ESSENTIAL = {"v", "family", "model", "benchmark", "episode", "fit"}  # the rest depend on these
+MOST_TRIED = 20  # parameters of a faulty link, for being the one at fault
 UNDO_DEPTH = 100
 KEPT_DEPTH = 30  # of those, how many outlast the tab
 
@@ -38,12 +41,11 @@ class SceneState(Generic[S]):
 
     def __init__(self, kind: type[S], workspace: Workspace) -> None:
         self.kind, self.workspace = kind, workspace
-        self.problem: FewsightError | None = None  # why a link could not be opened
+        self.problem = ""  # why a link could not be opened
         self.past: list[Entry] = list(self._stored())
         self.future: list[Entry] = []
         self.scene: S = self._take(self.past) or kind.opening()
         self._untouched = not self._stored()
-        self._kept = self.entries()  # what this tab last wrote to the workspace, or found there
         self._changed = False
 
     def entries(self) -> list[Entry]:
@@ -51,16 +53,20 @@ class SceneState(Generic[S]):
         return [*self.past, Entry.of(self.scene)]
 
     def follow(self, link: Mapping[str, str]) -> None:
-        """Show the scene of a link that the viewer has arrived by, or else say why not."""
-        try:
-            scene = self.kind.from_link(link)
-        except FewsightError as error:
-            self.problem = error
+        """Show the scene of a link that the viewer has arrived by, or as much of it as can be."""
+        if (scene := self._read(link)) is None:
             return
+        # A link leaves private fields out, so they come from the scene that it was the link of.
+        wanted = scene.still().link() if "v" in link else link
+        for entry in self.within_reach() if self.kind.PRIVATE else ():
+            if entry.link == wanted or ("v" not in link and wanted.items() <= entry.link.items()):
+                looks = {name: getattr(scene, name) for name in self.kind.LOOKS}
+                scene = (self._take([entry]) or scene).changed(**looks)
+                break
+        self._changed |= scene != self.scene and self.workspace.folder.exists()
         if self._untouched:  # the opening scene, which they never saw, is nothing to go back to
             self.scene = scene
-        elif scene.link() != self.scene.link():
-            self._advance(scene)
+        self._advance(scene)
 
     def show(self, scene: S) -> None:
         """Make a scene of the viewer's choosing the one on show."""
@@ -95,17 +101,19 @@ class SceneState(Generic[S]):
         if not self._changed:
             return
         own = self.entries()[-KEPT_DEPTH:]
+        known = [*own, Entry.of(self.scene.still())]
 
+        # What was undone stays too, behind the rest: another tab may be showing it.
         def merged(old: History) -> History:
-            others = [entry for entry in old.entries if entry not in self._kept + own]
+            others = [entry for entry in map(self._still, old.entries) if entry not in known]
             return History(entries=(*others, *own)[-KEPT_DEPTH:])
 
         self.workspace.update(self._file, History, merged)
-        self._kept, self._changed = own, False
+        self._changed = False
 
-    def within_reach(self) -> Iterator[Entry]:
-        """Yield every scene that Undo or Redo could bring back, here or in another tab."""
-        yield from (*self._stored(), *self.entries(), *self.future)
+    def within_reach(self) -> list[Entry]:
+        """List every scene that this tab or the workspace still has, the newest first."""
+        return [*map(self._still, (*self._stored(), *self.future, *self.entries()))][::-1]
 
     @property
     def _file(self) -> str:
@@ -113,6 +121,29 @@ class SceneState(Generic[S]):
 
     def _stored(self) -> tuple[Entry, ...]:
         return (self.workspace.load(self._file, History) or History()).entries
+
+    def _still(self, entry: Entry) -> Entry:
+        link = {name: text for name, text in entry.link.items() if name not in self.kind.LOOKS}
+        return entry.model_copy(update={"link": link})
+
+    def _read(self, link: Mapping[str, str]) -> S | None:
+        """Read a link or, if one of its parameters is at fault, the others."""
+        self.problem = ""
+        for left_out in (
+            None,
+            *(name for name in list(link)[:MOST_TRIED] if name not in ESSENTIAL),
+        ):
+            try:
+                scene = self.kind.from_link(
+                    {"v": VERSION} | {k: v for k, v in link.items() if k != left_out}
+                )
+            except FewsightError as error:
+                self.problem = self.problem or for_viewers(error)
+                continue
+            self.problem = self.problem and f"Part of this link was left out. {self.problem}"
+            return scene
+        self.problem = f"This link could not be opened. {self.problem}"
+        return None
 
     def _advance(self, scene: S) -> None:
         if scene.still() != self.scene.still():

@@ -34,8 +34,8 @@ class LiveView(Generic[S]):
 
     def picture(self, scene: S, detail: Detail, workspace: Workspace | None = None) -> Picture:
         """Compute a scene's picture, or take it from the cache."""
-        detail = detail if self.stepwise else "all"
         passing, costly = detail == "step", self.cost(scene) > 1
+        detail = detail if self.stepwise else "all"
         call = self.compute, self.figure, scene if passing else scene.still()
         arguments = *call, scene.inputs(workspace), detail
         if scene.PRIVATE:  # a visitor's own data stays out of the shared cache and the workers

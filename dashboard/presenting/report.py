@@ -30,6 +30,10 @@ def dialog_if_open() -> None:
         _dialog()
 
 
+def _ask_for_file() -> None:
+    st.session_state["report-wanted"] = token_hex(8)
+
+
 def _close() -> None:
     st.session_state.pop(OPEN, None)
 
@@ -60,8 +64,8 @@ def _dialog() -> None:
     with st.container(horizontal=True):
         # The file is made after the press, which reaches the server after the last thing typed. A
         # download button's own request could overtake that.
-        if outline.pins and st.button("Download", "report-download", type="primary"):
-            st.session_state["report-wanted"] = token_hex(8)
+        if outline.pins:
+            st.button("Download", "report-download", type="primary", on_click=_ask_for_file)
         help = "The tour's scenes, the main standings, the studies and the methods."
         st.download_button(
             "Download the standard report",
@@ -72,7 +76,6 @@ def _dialog() -> None:
             on_click="ignore",
         )
         _hand_over(workspace, outline.title)
-    st.divider()
     show_terms("report")
 
 
@@ -87,7 +90,8 @@ def _entry(workspace: Workspace, pin: Pin) -> None:
                 f"report-caption-{pin.id}", pin.caption, partial(pins.caption, workspace, pin.id)
             ),
         )
-        st.button("Open", f"report-open-{pin.id}", on_click=address.go, args=(pin.page, pin.link))
+        if pin.link:
+            st.button("Open", f"report-open-{pin.id}", None, address.go, (pin.page, pin.link))
         st.button(
             "Remove", f"report-remove-{pin.id}", on_click=pins.remove, args=(workspace, pin.id)
         )

@@ -9,6 +9,7 @@ from dashboard.assets import asset
 from dashboard.presenting import methods, report, tour
 from dashboard.ui import address, pinning
 from dashboard.ui.text import notify
+from dashboard.ui.widgets import attempt
 from dashboard.workspace import pins, visitor
 
 NOTHING_TO_PIN = (
@@ -50,8 +51,8 @@ def after_page(above: Any) -> None:
         methods.guide()
     offered = pinning.offered()
     help = "Pin this scene for your report" if offered else NOTHING_TO_PIN
-    if quiet("Pin", "tools-pin", help, icon=":material/keep:", disabled=not offered):
-        pinning.pinner(*offered)()
+    pin = pinning.pinner(*offered)
+    quiet("Pin", "tools-pin", help, attempt, (pin,), icon=":material/keep:", disabled=not offered)
     count = len(pins.outline(workspace).pins)
     label, help = f"Report ({count})" if count else "Report", "Your report, and your kept work"
     quiet(label, "tools-report", help, icon=":material/article:", on_click=report.open_dialog)

@@ -49,11 +49,14 @@ def banner() -> None:
         words = f"**{stop.title}.** {stop.sentence} {stop.invitation}"
         st.markdown(f"{count} {words if shown else 'The tour is paused.'}", width="stretch")
         with st.container(horizontal=True, width="content", gap="xsmall", wrap=False):
+            # On other pages the keys keep their usual meaning. app/web/session.js goes by `name`.
+            keyed = stop.page == address.page()
+            name, left, right = ("tour", "Left", "Right") if keyed else ("paused", None, None)
             label, first = "Back" if shown else "Resume", bool(shown) and index == 0
             back = (-len(shown),)
-            st.button(label, "tour-back", None, onward, back, shortcut="Left", disabled=first)
+            st.button(label, f"{name}-back", None, onward, back, shortcut=left, disabled=first)
             label = "Finish" if last else "Next"
-            st.button(label, "tour-next", None, onward, (1,), type="primary", shortcut="Right")
+            st.button(label, f"{name}-next", None, onward, (1,), type="primary", shortcut=right)
             st.button(":material/close:", "tour-leave", "Leave the tour", leave, type="tertiary")
 
 

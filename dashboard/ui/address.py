@@ -56,8 +56,9 @@ def take_link() -> Link:
     return st.session_state.pop("arriving", {})
 
 
-def publish(link: Link) -> None:
-    """Put a link in the address."""
+def publish(link: Link, *, whole: bool) -> None:
+    """Put a link in the address, and note whether it holds the `whole` scene."""
+    st.session_state["whole"] = whole
     if st.query_params.to_dict() != link:
         st.query_params.from_dict(link)
 
@@ -65,6 +66,11 @@ def publish(link: Link) -> None:
 def current() -> Link:
     """Return the link that is in the address."""
     return st.query_params.to_dict()
+
+
+def restoring() -> Link | None:
+    """Return the link that is in the address, if it is enough to restore the scene."""
+    return current() if st.session_state.get("whole", True) else None
 
 
 def for_browser(path: str) -> dict[str, str | None]:

@@ -14,6 +14,8 @@ from typing import Any
 import streamlit as st
 
 from dashboard.assets import asset, relative
+from dashboard.ui.text import notify
+from engine.errors import FewsightError
 
 Message = dict[str, Any]
 
@@ -31,21 +33,28 @@ export default (component) => {
 @dataclass
 class _Mail:
     session: str = field(default_factory=lambda: token_hex(8))
-    handlers: dict[str, Callable[[Message], None]] = field(default_factory=dict)
+    handlers: dict[str, Callable[[Message], object]] = field(default_factory=dict)
     received: dict[str, int] = field(default_factory=dict)  # the last message's id, by component
 
 
-def deliver() -> None:
-    """Hand each new message to its component's handler. Call it before any page is drawn."""
+def deliver(*, overtaken_only: bool = False) -> None:
+    """Hand each new message to its component's handler. Call it before any page is drawn.
+
+    Streamlit calls widgets' callbacks earlier still. So they first deliver the messages that were
+    sent before the viewer turned to a widget, and have been `overtaken` by it.
+    """
     mail, outbox = _mail(), st.session_state.get(CARRIER, {}).get("outbox") or {}
     # After a restart, the browser hands over its last outbox again, which has been obeyed.
     if outbox.get("session") != mail.session:
         return
     for envelope in outbox["envelopes"]:
-        if envelope["id"] > mail.received.get(CARRIER, 0):
+        due = envelope.get("overtaken") or not overtaken_only
+        if due and envelope["id"] > mail.received.get(CARRIER, 0):
             mail.received[CARRIER] = mail.received[envelope["to"]] = envelope["id"]
-            if handler := mail.handlers.get(envelope["to"]):
-                handler(envelope["message"])
+            try:
+                mail.handlers.get(envelope["to"], lambda message: None)(envelope["message"])
+            except FewsightError as error:
+                notify(error)
 
 
 def mount(
@@ -53,7 +62,7 @@ def mount(
     data: dict[str, Any],
     *,
     key: str,
-    on_message: Callable[[Message], None] | None = None,
+    on_message: Callable[[Message], object] | None = None,
 ) -> None:
     """Show `module`.js, styled by `module`.css, and hand `data` to its `update`."""
     mail = _mail()

@@ -18,7 +18,6 @@ def show_terms(key: str) -> None:
 def _forget() -> None:
     visitor.workspace().forget()
     results.cached.cache_clear()
-    for key in ("scenes", "place", "report-open", "table-reading"):
-        st.session_state.pop(key, None)
+    st.session_state.pop("report-open", None)
     address.go(address.page())
     st.toast("Your work has been forgotten.")

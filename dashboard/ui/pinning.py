@@ -6,7 +6,6 @@ import streamlit as st
 
 from dashboard.figures.section import Section
 from dashboard.ui import address
-from dashboard.ui.widgets import attempt
 from dashboard.workspace import pins, visitor
 
 Offer = Section | Callable[[], Section]  # one that is costly to make is made when it is pinned
@@ -24,11 +23,11 @@ def offered() -> tuple[Offer, ...]:
 
 def pinner(*offers: Offer) -> Callable[..., None]:
     """Return a function that pins these sections, with a link to the scene that is now on show."""
-    page, link = address.page(), address.current()
+    workspace, page, link = visitor.workspace(), address.page(), address.restoring()
 
-    def pin() -> None:
+    def pin(*message: object) -> None:
         sections = [offer() if callable(offer) else offer for offer in offers]
-        fresh = pins.add(visitor.workspace(), sections, page, link)
+        fresh = pins.add(workspace, sections, page, link)
         st.toast("Pinned. Download it under **Report**." if fresh else "That is already pinned.")
 
-    return lambda *_: attempt(pin)
+    return pin

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard.ui.bridge import deliver
 from dashboard.ui.text import notify
 from engine.errors import FewsightError
 
@@ -41,7 +42,8 @@ def bound(name: str, value: Any, apply: Callable[[Any], object]) -> dict[str, An
 
 
 def attempt(action: Callable[..., object], *arguments: Any) -> None:
-    """Do what the viewer asked for, or else tell them why not."""
+    """Do what the viewer asked for, after all that they asked for before, or else say why not."""
+    deliver(overtaken_only=True)
     try:
         action(*arguments)
     except FewsightError as error:

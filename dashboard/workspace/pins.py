@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -28,7 +28,7 @@ class Pin(Settings):
     title: str
     caption: str
     page: str
-    link: dict[str, str]  # that opens its scene again
+    link: dict[str, str] | None  # that opens its scene again, unless that is of the visitor's data
 
 
 class Outline(Versioned):
@@ -51,12 +51,13 @@ def outline(workspace: Workspace) -> Outline:
 
 
 def add(
-    workspace: Workspace, sections: Sequence[Section], page: str, link: Mapping[str, str]
+    workspace: Workspace, sections: Sequence[Section], page: str, link: dict[str, str] | None
 ) -> bool:
     """Pin those sections that are not pinned already, and tell whether there were any."""
     fresh: dict[str, Pin] = {}
 
     def extended(old: Outline) -> Outline:
+        captions = {pin.id: pin.caption for _, pin in old.removed}
         for section in sections:
             text = json.dumps(asdict(section), default=float)
             id = hashlib.sha256(text.encode()).hexdigest()[:16]
@@ -64,7 +65,11 @@ def add(
                 _check_room(len(old.pins) + len(fresh))
                 workspace.save(f"{FOLDER}/{id}", _Snapshot(section=json.loads(text)))
                 fresh[id] = Pin(
-                    id=id, title=section.title, caption=section.caption, page=page, link=dict(link)
+                    id=id,
+                    title=section.title,
+                    caption=captions.get(id, section.caption),
+                    page=page,
+                    link=link,
                 )
         removed = [(place, pin) for place, pin in old.removed if pin.id not in fresh]
         return old.changed(pins=[*old.pins, *fresh.values()], removed=removed)
@@ -92,9 +97,12 @@ def remove(workspace: Workspace, id: str) -> None:
 
     def without(old: Outline) -> Outline:
         gone = [(place, pin) for place, pin in enumerate(old.pins) if pin.id == id]
-        kept, removed = [p for p in old.pins if p.id != id], [*old.removed, *gone][-MOST_REMOVED:]
-        workspace.prune(FOLDER, {pin.id for pin in (*kept, *(pin for _, pin in removed))})
-        return old.changed(pins=kept, removed=removed)
+        removed = [*old.removed, *gone]
+        for _, pin in removed[:-MOST_REMOVED]:
+            workspace.remove(f"{FOLDER}/{pin.id}")
+        return old.changed(
+            pins=[p for p in old.pins if p.id != id], removed=removed[-MOST_REMOVED:]
+        )
 
     workspace.update(OUTLINE, Outline, without)
 

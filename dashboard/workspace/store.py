@@ -5,7 +5,7 @@ import secrets
 import shutil
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from engine.errors import FewsightError
 from engine.files import write_atomically, writing
 from engine.paths import home
 from engine.training import jobs
-from engine.versioned import Versioned
+from engine.versioned import NewerFormat, Versioned
 
 Record = TypeVar("Record", bound=Versioned)
 
@@ -39,6 +39,7 @@ class Workspace:
         self.folder = folder
         self.limited = False
         self.key = secrets.token_urlsafe()  # lets a page's requests find it without a session
+        self.epoch = 0  # how often it has been forgotten
         self.problem = ""  # why some records are held in memory only
         self._unsaved: dict[str, Versioned] = {}
         self._unreadable: set[str] = set()
@@ -59,14 +60,19 @@ class Workspace:
         return workspace
 
     def load(self, name: str, kind: type[Record]) -> Record | None:
-        """Read a record. One that is damaged, or from a later release, is left as it is."""
+        """Read a record. A damaged one is set aside, and one from a later release left alone."""
         if isinstance(unsaved := self._unsaved.get(name), kind):
             return unsaved
+        path = self.folder / name
         try:
-            return kind.read(self.folder / name) if (self.folder / name).exists() else None
+            return kind.read(path) if path.exists() else None
         except FewsightError as error:
-            self._unreadable.add(name)
             self.problem = f"Some of your earlier work could not be opened. {error}"
+            if isinstance(error, NewerFormat):
+                self._unreadable.add(name)
+            else:
+                with suppress(OSError):
+                    path.replace(path.with_name(f"{path.name}.damaged"))
             return None
 
     def save(self, name: str, record: Versioned) -> None:
@@ -74,6 +80,7 @@ class Workspace:
         self._unsaved[name] = record
         try:
             if name not in self._unreadable:
+                # Not `encoded`, whose indentation would double the size of a chart.
                 self.write(name, record.model_dump_json().encode())
                 self._unsaved.pop(name, None)
         except FewsightError as error:
@@ -97,7 +104,7 @@ class Workspace:
             if self.size() + growth > QUOTA_BYTES:
                 raise FewsightError(
                     f"This server keeps {QUOTA_BYTES // 10**6} MB for each visitor, and yours is "
-                    "used up. “Forget my work”, under Report, makes room."
+                    "used up. Delete an upload on Your data to make room."
                 )
             if _total(_root(), time.monotonic() // RECOUNT_SECONDS) + growth > TOTAL_BYTES:
                 raise FewsightError("This server has no more room for its visitors' work.")
@@ -107,15 +114,11 @@ class Workspace:
             self._note_visit()
         return path
 
-    def prune(self, subfolder: str, wanted: Collection[str]) -> None:
-        """Delete all that a subfolder holds but the `wanted` names."""
-        for name in list(self._unsaved):
-            if Path(name).parent.name == subfolder and Path(name).name not in wanted:
-                self._unsaved.pop(name, None)
-        for path in self.folder.glob(f"{subfolder}/[!.]*"):
-            if path.name not in wanted:
-                with suppress(OSError):
-                    path.unlink()
+    def remove(self, name: str) -> None:
+        """Delete a record or a file."""
+        self._unsaved.pop(name, None)
+        with writing(self.folder / name):
+            (self.folder / name).unlink(missing_ok=True)
 
     def size(self) -> int:
         """Return the number of bytes that it holds on disk."""
@@ -126,7 +129,7 @@ class Workspace:
         with self._lock:
             self._unsaved.clear()
             self._unreadable.clear()
-            self.problem = ""
+            self.problem, self.epoch = "", self.epoch + 1
             _delete(self.folder)
         if self.folder.exists():
             raise FewsightError("Some of your work could not be deleted. Try again.")
@@ -144,7 +147,7 @@ def with_key(key: str) -> Workspace | None:
 
 
 def jobs_in(folder: Path) -> list[jobs.Job]:
-    """List the jobs whose result goes into a workspace's folder, newest first."""
+    """List the jobs whose result goes to this path or below it, newest first."""
     outs = ((job, Path(job.request.arguments.get("out", ""))) for job in jobs.listed())
     return [job for job, out in outs if out.is_relative_to(folder)]
 

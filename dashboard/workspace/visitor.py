@@ -30,16 +30,24 @@ def workspace() -> Workspace:
     return st.session_state["workspace"]
 
 
+def session() -> dict[str, Any]:
+    """Return where this tab holds the visitor's work. Forgetting it in any tab empties this."""
+    epoch, held = st.session_state.get("work", (None, {}))
+    if epoch != workspace().epoch:
+        st.session_state["work"] = workspace().epoch, (held := {})
+    return held
+
+
 def place() -> Place:
     """Return this tab's place, which starts as the browser's latest."""
-    if "place" not in st.session_state:
-        st.session_state["place"] = workspace().load(PLACE, Place) or Place()
-    return st.session_state["place"]
+    if "place" not in session():
+        session()["place"] = workspace().load(PLACE, Place) or Place()
+    return session()["place"]
 
 
 def move(*, keep: bool = True, **changes: Any) -> None:
     """Change this tab's place and, with `keep`, have the next visit start from there."""
-    st.session_state["place"] = place().changed(**changes)
+    session()["place"] = place().changed(**changes)
     if keep:
         workspace().update(PLACE, Place, lambda kept: kept.changed(**changes))
 
@@ -51,9 +59,9 @@ def terms() -> str:
             "This browser keeps no cookie for this page, so a reload loses your pins and uploads. "
             f"The server deletes them after {store.EXPIRY_DAYS} days."
         )
-    kept = "Your scenes, pins, uploads and results are kept on the server for this browser alone"
+    kept = "The server keeps your scenes, pins, uploads and results for this browser alone"
     if not workspace().limited:
-        return f"{kept}, until you have them forgotten."
+        return f"{kept}, until you delete them."
     return (
         f"{kept}: up to {store.QUOTA_BYTES // 10**6} MB, for {store.EXPIRY_DAYS} days after your "
         "last visit."

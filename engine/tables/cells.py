@@ -62,6 +62,11 @@ def is_number(cells: pd.Series) -> pd.Series:
     return _fits(bare, "point") | _fits(bare, "comma")
 
 
+def possible_marks(cells: pd.Series) -> list[pd.Series]:
+    """Tell, for each decimal mark, which cells can be read with it."""
+    return [_fits(_bare(cells), decimal) for decimal in MARKS]
+
+
 def shown_decimals(cells: pd.Series) -> list[Decimal]:
     """Return the decimal marks that some cell can only be read with, the commoner first."""
     bare = _bare(cells)

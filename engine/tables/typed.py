@@ -27,7 +27,11 @@ def read_typed(cells: pd.Series, usual: Conventions, *, date: bool = False) -> n
     try:
         if date:
             return parse.days(cells, usual.dates)
-        return parse.numbers(cells, None, lambda: marks, "point")
+        # In groups, or one cell's decimal comma would turn another's point into a thousands mark.
+        values = pd.Series(np.nan, cells.index)
+        for _, alike in cells.groupby(parse.possible_marks(cells)):
+            values[alike.index] = parse.numbers(alike, None, lambda: marks, "point")
+        return values.to_numpy()
     except FewsightError as error:
         message = str(error)
         for option, advice in _ADVICE.items():

@@ -105,12 +105,19 @@ def delete(run: TrainingJob) -> None:
     jobs.delete(run.job.id, also=delete_files)
 
 
+def deleted() -> dict[str, str]:
+    """Return the model's name of each run that can be brought back, by its id, newest first."""
+    names = {}
+    for id, kept in trash.held().items():
+        with suppress(FewsightError):
+            request = jobs.Request.read(kept / "jobs" / id / jobs.REQUEST)
+            names[id] = Recipe.checked(request.arguments["recipe"]).name
+    return names
+
+
 def restore(id: str) -> None:
     """Bring back a deleted run, unless another run or model has taken its name."""
     with locked(home() / "jobs" / "names.lock"):
-        if kept := trash.held(id):
-            request = jobs.Request.read(kept / "jobs" / id / jobs.REQUEST)
-            name = Recipe.checked(request.arguments["recipe"]).name
-            if name in store.cards() or name in {run.name for run in listed()}:
-                raise FewsightError(f"The name {name} has been taken since. Delete that run first.")
+        if (name := deleted().get(id)) in {*store.cards(), *(run.name for run in listed())}:
+            raise FewsightError(f"The name {name} has been taken since. Delete that run first.")
         trash.restore(id)

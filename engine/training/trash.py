@@ -1,5 +1,6 @@
 """Copies of deleted files, kept for a week so that a deletion can be undone."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterable
@@ -26,14 +27,14 @@ def keep(id: str, paths: Iterable[Path]) -> None:
                 shutil.copy2(path, copy)
 
 
-def held(id: str) -> Path | None:
-    """Return the folder, laid out like the user's home, that holds what was kept under `id`."""
-    return next((folder for folder in _root().glob("*") if folder.name == id), None)
+def held() -> dict[str, Path]:
+    """Return, newest first and by id, the folders of what is kept. Each is laid out like home."""
+    return {f.name: f for f in sorted(_root().glob("*"), key=os.path.getmtime, reverse=True)}
 
 
 def restore(id: str) -> None:
     """Put back what was kept under `id`. A file that has since been made anew stays as it is."""
-    if (folder := held(id)) is None:
+    if (folder := held().get(id)) is None:
         raise FewsightError(f"That can no longer be brought back: it is kept for {DAYS} days.")
     for copy in [path for path in folder.rglob("*") if path.is_file()]:
         if not (place := home() / copy.relative_to(folder)).exists():

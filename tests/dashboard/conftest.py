@@ -11,7 +11,7 @@ def _own_state(tmp_path, monkeypatch):
     models.refresh()
     yield
     models.refresh()
-    cache.clear()
+    cache._slot.cache_clear()
 
 
 @pytest.fixture

@@ -71,12 +71,13 @@ def test_only_the_latest_scenes_are_kept():
 
 
 @pytest.mark.parametrize("content", [b"{", b'{"format": 99}'])
-def test_a_record_that_cannot_be_read_is_left_alone_and_the_visitor_is_told(content):
+def test_a_record_that_cannot_be_read_is_not_overwritten_and_the_visitor_is_told(content):
     (path := workspace("b").room_for("scenes/curves.json", 0)).write_bytes(content)
     state = SceneState(CurvesScene, workspace("b"))
     state.change(shots=1)
     state.keep()
-    assert path.read_bytes() == content and "could not be opened" in state.workspace.problem
+    assert content in [each.read_bytes() for each in path.parent.iterdir()]
+    assert "could not be opened" in state.workspace.problem
 
 
 def test_a_shared_server_states_its_terms_and_holds_to_its_quota(browser_cookie, monkeypatch):
@@ -127,3 +128,27 @@ def test_a_full_report_refuses_another_pin():
     pins.add(workspace(), [Section(title=str(n)) for n in range(pins.MOST)], "", {})
     with pytest.raises(FewsightError, match="holds 30 pins"):
         pins.add(workspace(), [Section(title="More")], "", {})
+
+
+def test_another_tab_does_not_write_forgotten_work_back(browser_cookie, home):
+    first = edit(open_page("curves"), sketch=[[0, 0], [2, 4]])
+    press(open_page("your_data"), "Forget it all")
+    assert painted(edit(first, step=2))["scene"]["sketch"] == []
+    assert not [*home.glob("visitors/*")]
+
+
+def test_what_one_tab_undoes_is_still_there_for_another():
+    tab(shots=1)
+    (second := tab()).receive({"action": "undo"})
+    second.keep()
+    assert [entry.link["shots"] for entry in tab().entries()] == ["1", "5"]
+
+
+def test_pinning_a_removed_chart_again_brings_its_caption_back():
+    mine, section = workspace(), Section(title="A")
+    pins.add(mine, [section], "", {})
+    (pin,) = pins.outline(mine).pins
+    pins.caption(mine, pin.id, "Mine")
+    pins.remove(mine, pin.id)
+    pins.add(mine, [section], "", {})
+    assert [each.caption for each in pins.sections(mine)] == ["Mine"]

@@ -9,17 +9,15 @@ from tests.docs.manual import ROOT, arguments, blocks, commands
 
 PLACES = [("learners", "baseline.smoother", "Smoother"), ("tasks", "parabola", "PARABOLA")]
 SCRIPT = """
-from streamlit.testing.v1 import AppTest
 from engine.cli import app
+from pages import choose, open_page
 
 for command in {commands}:
     assert not app(command, standalone_mode=False)
 
 
 def opened(view, **link):
-    page = AppTest.from_string(f"from dashboard.views.{{view}} import show; show()")
-    page.query_params.update(link)
-    page.run(timeout=120)
+    page = open_page(view, **link)
     assert not page.exception and not page.warning, (page.exception, page.warning)
     return page
 
@@ -27,15 +25,14 @@ def opened(view, **link):
 for view, link in {{"curves": {{"learners": "smoother@mine"}}, "leaderboard": {{}}}}.items():
     charts = opened(view, family="parabola", **link).get("bidi_component")
     assert any("Kernel smoother" in str(chart.proto) for chart in charts), view
-train = opened("train").selectbox("train-family").select("parabola").run()
-assert not train.selectbox("train-learner").select("smoother").run().exception
-assert not train.error
+assert not choose(choose(opened("train"), "Task family", "parabola"), "Learner", "smoother").error
 """
 
 
 def test_a_learner_and_a_family_reach_curves_the_leaderboard_and_train(tmp_path):
     for package in ("engine", "dashboard"):
         shutil.copytree(ROOT / package, tmp_path / package)
+    shutil.copy(ROOT / "tests/dashboard/views/pages.py", tmp_path)
     for (folder, module, name), source in zip(
         PLACES, blocks("extending.md", "python"), strict=True
     ):

@@ -32,7 +32,8 @@ export default class Session {
 
 function click(event) {
   const button = document.querySelector(`.st-key-tour-${CLICKER[event.key]} button`);
-  if (!button || document.querySelector("[role=dialog]")) return;
+  const typing = event.target.closest("input:not([type=range], [type=checkbox]), textarea, canvas");
+  if (!button || typing || document.querySelector("[role=dialog]")) return;
   event.preventDefault();
   event.stopPropagation(); // or a focused slider would jump as well
   button.click();

@@ -20,6 +20,15 @@ function store() {
 
 addEventListener("pagehide", store);
 
+// The server must obey what was sent before the viewer turned to one of Streamlit's widgets first.
+for (const type of ["pointerdown", "keydown"]) {
+  document.addEventListener(type, ({ target }) => {
+    if (target.closest?.(".fs") || envelopes.every(({ overtaken }) => overtaken)) return;
+    envelopes = envelopes.map((envelope) => ({ ...envelope, overtaken: true }));
+    post();
+  }, true);
+}
+
 /** Hand the outbox to the server, which runs the page again even if the outbox is empty. */
 export function post() {
   clearTimeout(retry);

@@ -5,7 +5,6 @@ from typing import Any
 
 from dashboard.live import page
 from dashboard.live.scene import Scene
-from dashboard.ui.address import Link
 from dashboard.views.classify.episodes import page as episodes
 from dashboard.views.classify.episodes.scene import EpisodeScene
 from dashboard.views.classify.plane import page as plane
@@ -22,14 +21,6 @@ VIEWS: dict[type[Scene], Callable[[Any], None]] = {
 
 def show() -> None:
     """Draw the page."""
-    state = page.open_view(list(VIEWS), _view_of)
+    state = page.open_view(list(VIEWS))
     page.view_switcher(list(VIEWS), state)
     VIEWS[state.kind](state)
-
-
-def _view_of(link: Link) -> str | None:
-    """Find the view for a link that names only a model or a family."""
-    family = link.get("model", link.get("family", "")).partition("/")[0]
-    if family in EpisodeScene.FAMILIES and link.get("view") != SketchScene.VIEW:
-        return EpisodeScene.VIEW
-    return PlaneScene.VIEW if family in PlaneScene.FAMILIES else None

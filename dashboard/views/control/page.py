@@ -8,7 +8,6 @@ from dashboard.figures.series import Series
 from dashboard.live import controls, models, page
 from dashboard.live.state import SceneState
 from dashboard.live.view import LiveView
-from dashboard.ui.address import Link
 from dashboard.ui.figure import show_section
 from dashboard.ui.text import headline, plain
 from dashboard.views.control.compute import compute, cost
@@ -24,12 +23,13 @@ from engine.tasks.control import bodies
 from engine.tasks.control.base import Environment
 
 KINDS: list[type[ControlScene]] = [NavigationScene, BanditScene, LocomotionScene]
-NAVIGATION, BANDIT, LOCOMOTION = VIEWS = [LiveView(kind, compute, picture, cost) for kind in KINDS]
+VIEWS = [LiveView(kind, compute, picture, cost) for kind in KINDS]
+NAVIGATION, BANDIT = VIEWS[:2]  # a simulated body is too slow to preview
 
 
 def show() -> None:
     """Draw the page."""
-    state = page.open_view(KINDS, _view_of)
+    state = page.open_view(KINDS)
     page.view_switcher(KINDS, state)
     scene, chosen = state.scene, state.scene.inputs()
     page.show_problems(state, chosen.problems)
@@ -46,12 +46,6 @@ def show() -> None:
         return controls.instead_of_chart(state)
     page.chart(state, VIEWS[KINDS.index(state.kind)])
     controls.explain(chosen, f"**{scene.title}.** {scene.tasks.description} {scene.HOW}")
-
-
-def _view_of(link: Link) -> str | None:
-    """Find the view for a link that names only a model or a family."""
-    family = link.get("model", link.get("family", "")).partition("/")[0]
-    return next((kind.VIEW for kind in KINDS if family in kind.FAMILIES), None)
 
 
 def _choose_updates(state: SceneState[ControlScene], chosen: list[Series]) -> None:

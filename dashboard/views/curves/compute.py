@@ -11,6 +11,7 @@ from dashboard.live.view import Detail
 from dashboard.views.curves.scene import MAX_STEPS, CurvesScene
 from engine.evaluation.active import ErrorCurves, error_curves, next_x
 from engine.evaluation.answers import Answer, Question, answers
+from engine.evaluation.evaluate import evaluate
 from engine.evaluation.inside import Inside, look_inside
 from engine.evaluation.surprise import unlike_family
 from engine.models.model import Model
@@ -35,9 +36,10 @@ class Answered:
     last: int  # where the scrubber ends
     answers: dict[Series, list[Answer]]
     suggestion: tuple[Series, float] | None  # who would measure next, and where
-    # These two are too slow to keep up with a drag, which goes without them.
+    # These three are too slow to keep up with a drag, which goes without them.
     halved: list[Series]  # those whose steps the safety net has shortened
     surprised: list[Series]  # those to whose training the points are foreign
+    scored: dict[Series, float]  # by the leaderboard, while the points are one of its episodes
 
 
 def compute(scene: CurvesScene, models: Models, detail: Detail) -> Answered:
@@ -52,9 +54,10 @@ def compute(scene: CurvesScene, models: Models, detail: Detail) -> Answered:
     }
     halved = [] if passing else [s for s, row in found.items() if row[-1].adapted.safety_net_acted]
     surprised = [] if passing else _surprised(scene, question, models)
+    scored = {} if passing else _scored(scene, models)
     suggested = suggestion(scene, models) if scene.suggest else None
     return Answered(
-        scene, models, detail, question, steps, last, found, suggested, halved, surprised
+        scene, models, detail, question, steps, last, found, suggested, halved, surprised, scored
     )
 
 
@@ -128,6 +131,21 @@ def inside(scene: CurvesScene, model: Model) -> Inside:
     question = question_of(scene)
     steps = last_step(scene, scene.inputs())
     return look_inside(model, question.x, question.y, question.grid, steps)
+
+
+def _scored(scene: CurvesScene, models: Models) -> dict[Series, float]:
+    if not scene.scored:
+        return {}
+    episode, x = scene.scored.episode(scene.episode or 0), np.array(scene.listed())
+    support = episode.support
+    points = np.c_[support.x[support.mask], support.y[support.mask]]
+    if x.shape != points.shape or not np.allclose(x, points, atol=1e-3):
+        return {}
+    scores = (
+        evaluate(m.learner, [episode], scene.steps, detail="headline", device=m.device)
+        for m in models.values()
+    )
+    return {series: float(each.headline) for series, each in zip(models, scores, strict=True)}
 
 
 def _surprised(scene: CurvesScene, question: Question, models: Models) -> list[Series]:

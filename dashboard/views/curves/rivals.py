@@ -1,12 +1,13 @@
 """The line under the chart that owns up to a simple method which does better."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import streamlit as st
 
 from dashboard.live import models
 from dashboard.live.models import Models
 from dashboard.ui.text import plain
+from dashboard.ui.widgets import attempt
 from dashboard.views.curves.controls import State
 from dashboard.views.curves.figures.rivals import SIMPLE, Upset, upset
 from dashboard.views.curves.scene import CURVE_FAMILIES
@@ -21,11 +22,9 @@ def show(state: State, chosen: Models) -> None:
             return
         st.caption(plain(found.sentence), width="content")
         if found.rival not in chosen and len(scene.learners) < scene.MOST_LEARNERS:
-            added = {
-                "learners": [*scene.learners, found.rival.name],
-                "steps": max(scene.steps, found.steps),
-            }
-            st.button("Show it", size="small", on_click=state.change, kwargs=added)
+            learners, steps = [*scene.learners, found.rival.name], max(scene.steps, found.steps)
+            add = partial(state.change, learners=learners, steps=steps)
+            st.button("Show it", size="small", on_click=attempt, args=(add,))
 
 
 @lru_cache(maxsize=64)

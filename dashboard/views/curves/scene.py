@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from dashboard.live.learners import EpisodicScene, LearnerScene, Name, Seed
+from dashboard.live.learners import EpisodicScene, Name, Seed
 from engine.tasks import FAMILIES
 from engine.tasks.curves import CurveFamily, CurveTask, sample_points
 from engine.tasks.drawn import DrawnCurve, knots_of
@@ -23,7 +23,7 @@ CURVE_FAMILIES = {name: f for name, f in FAMILIES.items() if isinstance(f, Curve
 Number = Annotated[float, Field(ge=-MAX_VALUE, le=MAX_VALUE), AfterValidator(lambda v: round(v, 4))]
 Points = Annotated[tuple[tuple[Number, Number], ...], Field(max_length=MAX_POINTS)]
 
-_SAMPLED = {"points": None, "truth": True}
+_SAMPLED = {"points": None, "truth": True, "benchmark": None, "episode": None}
 _NEW_TASK = _SAMPLED | {"task": (), "sketch": (), "step": None}
 # What else changes when the viewer changes a field.
 _FOLLOWING: dict[str, dict[str, Any]] = {
@@ -34,7 +34,7 @@ _FOLLOWING: dict[str, dict[str, Any]] = {
 }
 
 
-class CurvesScene(LearnerScene):
+class CurvesScene(EpisodicScene):
     """Holds a curve, the points that the learners see of it, and how their answers are drawn."""
 
     NAME = "curves"
@@ -167,10 +167,11 @@ class CurvesScene(LearnerScene):
     def expanded(cls, fields: dict[str, Any]) -> dict[str, Any]:
         """Spell a benchmark's episode out as a curve and its points, which can then be edited."""
         fields = super().expanded(fields)
-        if "benchmark" not in fields:
+        if "benchmark" not in fields or "points" in fields:
             return fields
-        named = {name: fields.pop(name, None) for name in ("benchmark", "episode")}
-        found = _Episode.checked(named | {"family": fields.get("family")})
+        found = cls.checked(
+            {n: fields[n] for n in fields.keys() & {"family", "benchmark", "episode"}}
+        )
         assert found.scored and found.episode is not None
         family, episode = CURVE_FAMILIES[found.family], found.scored.episode(found.episode)
         task, support = CurveTask(family, episode.task[0], 0), episode.support
@@ -186,7 +187,3 @@ class CurvesScene(LearnerScene):
     def _sampled_points(self) -> list[tuple[float, float]]:
         x, y = (part.tolist() for part in self.source.points(self.shots, self.noise_level))
         return [(round(u, 4), round(v, 4)) for u, v in zip(x, y, strict=True)]
-
-
-class _Episode(EpisodicScene):
-    FAMILIES = CURVE_FAMILIES

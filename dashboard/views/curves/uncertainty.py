@@ -12,6 +12,7 @@ from dashboard.live.models import Models
 from dashboard.live.page import field
 from dashboard.ui.figure import show_figure
 from dashboard.ui.text import plain
+from dashboard.ui.widgets import attempt
 from dashboard.views.curves import compute
 from dashboard.views.curves.controls import State
 from dashboard.views.curves.figures import picture
@@ -101,7 +102,7 @@ def latent(state: State, models: Models) -> None:
     if not view or scene.family != "amplitude":
         example = CurvesScene(family="amplitude", learners=("np",), shots=2, samples=True)
         label = "Show it on the scaled sine, where one number is the task"
-        st.button(label, on_click=state.show, args=(example,))
+        st.button(label, on_click=attempt, args=(state.show, example))
 
 
 def _latent(scene: CurvesScene, series: Series, view: LatentView) -> None:

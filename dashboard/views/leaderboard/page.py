@@ -23,6 +23,7 @@ def show() -> None:
     page.show_problems(state)
     with st.sidebar:
         board, beside = controls.choose(state)
+        page.undo_buttons(state)
     headline(words.headline(board))
     if board.standings:
         _standings(board, beside)
@@ -73,7 +74,7 @@ def _trend(state: State, board: Board, name: str) -> None:
         show_section(section, key="leaderboard-trend")
         st.caption(section.caption)
     elif name == "Against time":
-        st.info("No times here. `fewsight bench --times` takes them, with all steps.")
+        st.info("No times here. They are taken with all steps, whenever a row is scored.")
     else:
         st.info("This benchmark has nothing to draw here.")
 

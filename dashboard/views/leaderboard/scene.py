@@ -1,5 +1,7 @@
 """Everything that the Leaderboard page shows."""
 
+from typing import Any
+
 from pydantic import Field
 
 from dashboard.live.learners import Name
@@ -25,3 +27,8 @@ class BoardScene(Scene):
     tab: Name = "Table"
     row: Name = ""  # the model whose episodes are offered
     highlight: tuple[Name, ...] | None = Field(None, max_length=100)  # None: the usual few
+
+    @classmethod
+    def expanded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Pass over unknown parameters, as over unknown choices."""
+        return {name: value for name, value in fields.items() if name in cls.model_fields}

@@ -26,6 +26,8 @@ def show() -> None:
         format_func=lambda name: STUDIES[name].question,
         **page.field(state, "study"),
     )
+    with st.sidebar:
+        page.undo_buttons(state)
     study, command = STUDIES[name], f"`fewsight study {name}`"
     st.header(study.question, anchor=False)
     try:

@@ -71,10 +71,10 @@ def show(state: State) -> Recipe | None:
             )
             check(recipe)
         except FewsightError as error:
-            _start_button(state, None)
+            _start_button(None)
             fail(error)
             return None
-        _start_button(state, recipe)
+        _start_button(recipe)
     return recipe
 
 
@@ -164,18 +164,15 @@ def _variant(name: str) -> str | None:
     return variant or None
 
 
-def _start_button(state: State, recipe: Recipe | None) -> None:
+def _start_button(recipe: Recipe | None) -> None:
     if recipe and recipe.start_from:
         st.caption(plain(f"Starts from the weights of {recipe.start_from}."))
-    pressed = st.button(
+    st.button(
         "Start training",
         type="primary",
         icon=":material/play_arrow:",
         width="stretch",
         key="train-start",
         disabled=recipe is None or access.refusal() is not None,
+        on_click=actions.ask_to_start,
     )
-    # Not in a callback, which would hold the recipe from before the last entry.
-    if pressed and recipe:
-        actions.start(state, recipe)
-        st.rerun()

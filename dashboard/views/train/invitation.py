@@ -18,7 +18,7 @@ from engine.recipes.schema import Recipe
 from engine.training import jobs
 
 
-def show(state: actions.State, recipe: Recipe | None) -> None:
+def show(recipe: Recipe | None) -> None:
     """Draw the invitation. `recipe` is what the sidebar describes, unless that is refused."""
     st.header("Watch a learner learn to learn", anchor=False)
     st.markdown(
@@ -30,9 +30,10 @@ def show(state: actions.State, recipe: Recipe | None) -> None:
         name, family = f"{recipe.family}/{recipe.learner}", recipe.tasks()
         label = f"Train {Series.of(name).title} on {family.title}"
         icon, locked = ":material/play_arrow:", access.refusal() is not None
-        if st.button(plain(label), "train-first", type="primary", icon=icon, disabled=locked):
-            actions.start(state, recipe)
-            st.rerun()
+        start = actions.ask_to_start
+        st.button(
+            plain(label), "train-first", None, start, type="primary", icon=icon, disabled=locked
+        )
         # A look at images or a simulator would take too long for a page that is only being opened.
         if family.kind != "image" and not family.simulated and name in models.cards():
             _contrast(name)

@@ -16,16 +16,19 @@ def show() -> None:
     with st.sidebar:
         recipe = form.show(state)
         page.undo_buttons(state)
+    actions.start_if_asked(state, recipe)
     page.show_problems(state)
     # Always present, so that a message does not move the charts to a new place and remount them.
     with st.container(key="notices"):
         if reason := access.refusal():
             st.info(plain(reason), icon=":material/lock:")
-        elif trash.held(state.scene.deleted):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.caption(f"A run was deleted. It is kept for {trash.DAYS} days.", width="content")
-                st.button("Bring it back", size="small", on_click=actions.restoring(state))
+        elif deleted := training_jobs.deleted():
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.caption(f"Deleted, and kept for {trash.DAYS} days:", width="content")
+                for id, name in deleted.items():
+                    label, restore = plain(f"Bring back {name}"), actions.restoring(state, id)
+                    st.button(label, f"train-restore-{id}", size="small", on_click=restore)
     if every := training_jobs.listed():
         watch.show(state, every)
     else:
-        invitation.show(state, recipe)
+        invitation.show(recipe)

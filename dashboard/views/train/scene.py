@@ -18,14 +18,12 @@ class TrainScene(Scene):
     """Holds what the viewer has entered, which need not yet make a valid recipe."""
 
     NAME = "train"
-    PRIVATE = frozenset({"deleted"})
 
     family: Name = "sinusoid"
     learner: Name = "maml"
     form: str = Field("{}", max_length=10_000)  # a JSON object of the entries, by widget
     run: Name = ""
     compared: tuple[Name, ...] | None = Field(None, max_length=MOST_COMPARED)  # None: the latest
-    deleted: Name = ""  # the run that this visitor deleted last, which they can bring back
 
     @field_validator("form")
     @classmethod

@@ -75,7 +75,7 @@ def _buttons(state: State, run: TrainingJob) -> None:
         "train-delete",
         "Delete this run, with its checkpoint and its model. You can bring them back.",
         disabled=locked or job.active,
-        on_click=actions.deleting(state, run),
+        on_click=actions.deleting(run),
     )
 
 

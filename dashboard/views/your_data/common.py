@@ -1,19 +1,22 @@
 """What tables and images share on this page."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from dashboard import access
-from dashboard.live.state import SceneState
 from dashboard.ui import jobs
-from dashboard.ui.text import fail, plain
-from dashboard.workspace import results
+from dashboard.ui.text import fail, headline, plain
+from dashboard.views.your_data.controls import in_page_terms
 from dashboard.workspace.results import Result
 from dashboard.workspace.store import jobs_in
+from engine.errors import FewsightError
 from engine.training.jobs import Job
+
+Value = TypeVar("Value")
 
 
 def allowed() -> bool:
@@ -29,16 +32,6 @@ def show_notes(notes: Iterable[str]) -> None:
         st.warning(plain(note), icon=":material/info:")
 
 
-def keep_upload(state: SceneState[Any], content: bytes) -> str:
-    """Keep a file and return its id, after deleting those that no Undo could bring back."""
-    access.require()
-    kind, workspace = state.kind.NAME, state.workspace
-    mentioned = json.dumps([entry.private for entry in state.within_reach()])
-    held = (path.name for path in workspace.folder.glob(f"{kind}/*"))
-    workspace.prune(kind, [id for id in held if id in mentioned])
-    return results.add_upload(workspace, content, kind)
-
-
 def uploader(name: str, take: Callable[[Any], None], label: str, *kinds: str, **more: Any) -> None:
     """Show a file uploader that hands its files to `take`, and is then empty again."""
     rounds = st.session_state.setdefault("uploads", {})
@@ -48,13 +41,39 @@ def uploader(name: str, take: Callable[[Any], None], label: str, *kinds: str, **
         rounds[name] = rounds.get(name, 0) + 1
         if files := st.session_state[key]:
             jobs.permitted(take, files)()
+            # Streamlit would hold its copy in memory for as long as the tab is open.
+            context: Any = get_script_run_ctx()
+            for file in files if isinstance(files, list) else [files]:
+                context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
     st.file_uploader(label, kinds, key=key, on_change=taken, **more)
 
 
-def follow(result: Result, more: Callable[[Job], None] = lambda job: None) -> None:
-    """Show the progress of the visitor's comparisons, and `more` of the one that makes `result`."""
+def shown(
+    result: Result,
+    reader: Callable[[Path], Value],
+    show: Callable[[Value], None],
+    doing: str,
+    more: Callable[[Job], None] = lambda job: None,
+) -> bool:
+    """Show a result, or else what its job is `doing` and `more`. Tell whether there was either."""
+    job = result.job  # before the result, which a job that ends in between has by then written
+    try:
+        value = result.read(reader)
+    except FewsightError as error:
+        fail(f"The earlier comparison could not be opened. {error}")
+        value = None
+    if value:
+        show(value)
+    elif job and job.active:
+        headline(doing)
+        _follow(result, more)
+    elif job and job.status.state == "failed":
+        fail(in_page_terms(job.status.reason))
+    return bool(value or (job and job.active))
 
+
+def _follow(result: Result, more: Callable[[Job], None]) -> None:
     def draw(found: Sequence[Job]) -> None:
         for job in found:
             own = job.request.arguments["out"] == str(result.path)
@@ -63,9 +82,3 @@ def follow(result: Result, more: Callable[[Job], None] = lambda job: None) -> No
                 more(job)
 
     jobs.follow(lambda: [job for job in jobs_in(result.workspace.folder) if job.active], draw)
-
-
-def show_failure(job: Job | None, reworded: Callable[[str], str] = str) -> None:
-    """Show why the last attempt at a comparison failed, if it did."""
-    if job and job.status.state == "failed":
-        fail(reworded(job.status.reason))

@@ -13,7 +13,7 @@ from dashboard.ui.text import fail
 from dashboard.ui.widgets import bound
 from dashboard.views.your_data import common
 from dashboard.views.your_data.scene import Class, ImagesScene
-from dashboard.workspace import results
+from dashboard.workspace import results, uploads
 from engine.data.images import SUFFIXES
 from engine.errors import FewsightError
 from engine.fitting.image_set import MOST_BYTES, ImageSet, Photo
@@ -29,7 +29,7 @@ def show(state: State) -> Counter[str | None]:
     counts: Counter[str | None] = Counter()
     try:
         for id, label in state.scene.parts:
-            path = results.upload(state.workspace, id, state.kind.NAME)
+            path = uploads.path_of(state.workspace, id)
             found = results.cached(_labels, path, id)
             counts += found if label is None else Counter({label or None: found.total()})
     except FewsightError as error:
@@ -66,23 +66,25 @@ def _uploaders(state: State) -> None:
 def _dropzone(state: State, title: str, index: int | None) -> None:
     def take(files: list[Any]) -> None:
         photos = ImageSet.of(Photo(file.name, None, file.getvalue()) for file in files)
-        id, scene = common.keep_upload(state, photos.zipped()), state.scene
+        name = f"{files[0].name} and {len(files) - 1} more" if files[1:] else files[0].name
+        id, scene = uploads.add(state.workspace, photos.zipped(), "images", name), state.scene
         if index is None:
             state.change(unlabelled=list(dict.fromkeys([*scene.unlabelled, id])))
         else:
-            uploads = dict.fromkeys([*scene.classes[index].uploads, id])
-            _change_class(state, index, uploads=list(uploads))
+            ids = dict.fromkeys([*scene.classes[index].uploads, id])
+            _change_class(state, index, uploads=list(ids))
 
     common.uploader(f"images-{index}", take, title, *sorted(SUFFIXES), accept_multiple_files=True)
 
 
 def _take_archive(state: State, file: Any) -> None:
     ImageSet.unzipped(content := file.getvalue())  # so that one that cannot be read is not kept
-    state.change(archive=common.keep_upload(state, content))
+    state.change(archive=uploads.add(state.workspace, content, "archive", file.name))
 
 
 def _take_example(state: State) -> None:
-    state.change(archive=common.keep_upload(state, ImageSet.invented().zipped()), family="omniglot")
+    id = uploads.add(state.workspace, ImageSet.invented().zipped(), "archive", "Invented alphabet")
+    state.change(archive=id, family="omniglot")
 
 
 def _resize(state: State, count: int) -> None:

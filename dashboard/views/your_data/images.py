@@ -12,15 +12,14 @@ from dashboard.ui.text import fail, headline, plain
 from dashboard.views.your_data import common, gathering
 from dashboard.views.your_data.figures import accuracy_figure
 from dashboard.views.your_data.gathering import State
-from dashboard.workspace.results import Result, upload
-from engine.errors import FewsightError
+from dashboard.workspace.results import Result
+from dashboard.workspace.uploads import path_of
 from engine.fitting.images import EPISODES, SHIPPED_LEARNERS
 from engine.fitting.labelling import Labelling
 from engine.fitting.work import compare_images
 from engine.networks import dino
 from engine.tasks import FAMILIES
 from engine.tasks.classes import MOST_WAYS
-from engine.training.jobs import Job
 
 KINDS = {"mini-imagenet": "Photos", "omniglot": "Drawings"}
 
@@ -34,25 +33,18 @@ def show(state: State, sidebar: Any) -> None:
         _settings(state, bool(shipped))
     names = [f"{scene.family}/{name}" for name in shipped]
     question = {"models": names, "shots": scene.shots, "use_dino": scene.dino}
-    result = Result.of(state.workspace, [scene.parts, question])
-    job = result.job  # before the result, which a job that ends in between has by then written
-    try:
-        if labelling := result.read(Labelling.read):
-            return _result(labelling)
-    except FewsightError as error:
-        fail(f"The earlier comparison could not be opened. {error}")
-    if job and job.active:
-        headline("Comparing learners on episodes of your classes.")
-        common.follow(result)
-    else:
-        _invite(state, result, job, question)
+    first = scene.parts[0][0] if scene.parts else ""
+    result = Result.of(state.workspace, first, [scene.parts, question])
+    doing = "Comparing learners on episodes of your classes."
+    if not common.shown(result, Labelling.read, _result, doing):
+        _invite(state, result, question)
 
 
-def _invite(state: State, result: Result, job: Job | None, question: dict[str, Any]) -> None:
+def _invite(state: State, result: Result, question: dict[str, Any]) -> None:
     scene = state.scene
 
     def start() -> None:
-        archives = [(str(upload(state.workspace, id, scene.NAME)), n) for id, n in scene.parts]
+        archives = [(str(path_of(state.workspace, id)), n) for id, n in scene.parts]
         result.start(compare_images, archives=archives, **question)
 
     st.header("Which learner suits your images?", anchor=False)
@@ -61,7 +53,6 @@ def _invite(state: State, result: Result, job: Job | None, question: dict[str, A
         "episodes of them, and the one that you pick labels the rest.",
         width=720,
     )
-    common.show_failure(job)
     if missing := not (scene.dino or question["models"]):
         st.info(
             f"No pretrained network for {KINDS[scene.family].lower()} is installed. Switch on "

@@ -8,7 +8,7 @@ from dashboard.live import page
 from dashboard.live.scene import Scene
 from dashboard.live.state import SceneState
 from dashboard.ui.forgetting import show_terms
-from dashboard.views.your_data import images, table
+from dashboard.views.your_data import images, library, table
 from dashboard.views.your_data.scene import ImagesScene, TableScene
 
 KINDS: list[type[Scene]] = [TableScene, ImagesScene]
@@ -16,11 +16,12 @@ KINDS: list[type[Scene]] = [TableScene, ImagesScene]
 
 def show() -> None:
     """Draw the page."""
-    state: SceneState[Any] = page.open_view(KINDS, lambda link: link.pop("kind", None))
+    state: SceneState[Any] = page.open_view(KINDS, alias="kind")
     with st.sidebar:
         page.view_switcher(KINDS, state, width="stretch")
-        controls = st.container()
         page.undo_buttons(state)
+        controls = st.container()
+        library.show()
         show_terms("your-data")
     page.show_problems(state)
     (table if state.kind is TableScene else images).show(state, controls)

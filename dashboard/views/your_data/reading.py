@@ -5,11 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import streamlit as st
-
 from dashboard.live.state import SceneState
 from dashboard.views.your_data.scene import TableScene
-from dashboard.workspace import results
+from dashboard.workspace import uploads, visitor
 from engine.fitting.collection import Collection
 from engine.fitting.layout import Layout, guess_layout
 from engine.tables import Conventions, Table, read_table
@@ -41,8 +39,8 @@ class Reading:
 
 def reading_of(state: SceneState[TableScene]) -> Reading:
     """Return the reading of the scene's upload."""
-    scene, last = state.scene, st.session_state.get("table-reading")
-    path = results.upload(state.workspace, scene.upload or "", scene.NAME)
+    scene, last = state.scene, visitor.session().get("table-reading")
+    path = uploads.path_of(state.workspace, scene.upload or "")
     reading = Reading(path, scene.conventions, scene.columns)
     if reading == last:
         return last
@@ -52,5 +50,5 @@ def reading_of(state: SceneState[TableScene]) -> Reading:
         and (last.path, last.conventions) == (path, scene.conventions)
     ):
         reading.table = last.table
-    st.session_state["table-reading"] = reading
+    visitor.session()["table-reading"] = reading
     return reading

@@ -1,11 +1,11 @@
 """Everything that the Your data page shows. None of it is in the address: it is the visitor's."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
 from dashboard.live.scene import Scene
-from dashboard.workspace.results import Id
+from dashboard.workspace.uploads import Id
 from engine.fitting.plan import Plan
 from engine.settings import Settings
 from engine.tables import Conventions
@@ -61,3 +61,11 @@ class ImagesScene(Scene):
             for upload in each.uploads
         )
         return [*named, *((upload, "") for upload in self.unlabelled)]
+
+    def without(self, id: str) -> Self:
+        """Return it without one of its uploads."""
+        classes = [c.changed(uploads=[u for u in c.uploads if u != id]) for c in self.classes]
+        archive, unlabelled = self.archive, [each for each in self.unlabelled if each != id]
+        return self.changed(
+            archive=None if archive == id else archive, classes=classes, unlabelled=unlabelled
+        )

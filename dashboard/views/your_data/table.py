@@ -1,5 +1,6 @@
 """A table's way through the page: confirm, train, judge."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -7,7 +8,7 @@ import streamlit as st
 from dashboard.live.state import SceneState
 from dashboard.ui.figure import show_figure
 from dashboard.ui.jobs import permitted
-from dashboard.ui.text import fail, headline, warn
+from dashboard.ui.text import fail, headline
 from dashboard.views.your_data import common, controls, verdict, welcome
 from dashboard.views.your_data.figures import preview_figure, progress_figure
 from dashboard.views.your_data.reading import Reading, reading_of
@@ -49,16 +50,11 @@ def _compare(state: State, reading: Reading) -> None:
     scene = state.scene
     question = scene.model_dump(include={"conventions", "plan"})
     question["layout"] = reading.layout.model_dump()
-    result = Result.of(state.workspace, [scene.upload, question])
-    job = result.job  # before the result, which a job that ends in between has by then written
-    try:
-        if fit := result.read(unarchived):
-            return verdict.show(fit, result.id)
-    except FewsightError as error:
-        warn(f"The earlier comparison could not be opened. {error}")
-    if job and job.active:
-        headline("Training seven methods, and checking each on tasks that it has not seen.")
-        return common.follow(result, lambda job: _progress(job, reading))
+    result = Result.of(state.workspace, scene.upload or "", question)
+    doing = "Training seven methods, and checking each on tasks that it has not seen."
+    show_verdict, progress = partial(verdict.show, id=result.id), partial(_progress, reading)
+    if common.shown(result, unarchived, show_verdict, doing, progress):
+        return
     collection = reading.collection
     start = permitted(lambda: result.start(fit_table, table=str(reading.path), **question))
     with st.container(key="own-lead", horizontal=True, vertical_alignment="center"):
@@ -66,7 +62,6 @@ def _compare(state: State, reading: Reading) -> None:
             headline(collection.summary)
             st.caption("If the chart is not what you expect, correct the columns in the sidebar.")
         st.button("Compare methods", type="primary", on_click=start)
-    common.show_failure(job, controls.in_page_terms)
     common.show_notes(map(controls.in_page_terms, collection.notes))
     show_figure(preview_figure(collection), collection.summary, key="own-preview")
     _first_rows(reading)
@@ -78,7 +73,7 @@ def _first_rows(reading: Reading) -> None:
         st.dataframe(rows.loc[:, ~rows.columns.duplicated()], height=178, alt="The first rows")
 
 
-def _progress(job: Job, reading: Reading) -> None:
+def _progress(reading: Reading, job: Job) -> None:
     figure = progress_figure(validation_errors(job.folder), reading.layout.y)
     show_figure(figure, "Each method's validation error so far", key="own-progress")
     st.caption(

@@ -13,6 +13,7 @@ from dashboard.ui.jobs import permitted
 from dashboard.views.your_data import common
 from dashboard.views.your_data.figures import preview_figure
 from dashboard.views.your_data.scene import TableScene
+from dashboard.workspace import uploads
 from engine.fitting.collection import read_collection
 from engine.tables.grids import MOST_BYTES
 
@@ -54,7 +55,8 @@ def show(state: State) -> None:
 
 def _uploader(state: State) -> None:
     def take(file: Any) -> None:
-        state.show(TableScene(upload=common.keep_upload(state, file.getvalue()), name=file.name))
+        id = uploads.add(state.workspace, file.getvalue(), "table", file.name)
+        state.show(TableScene(upload=id, name=file.name))
 
     st.markdown("**Your table:** a CSV, TSV, Excel or Parquet file")
     style = {"max_upload_size": MOST_BYTES // 10**6, "label_visibility": "collapsed"}
@@ -66,7 +68,7 @@ def _uploader(state: State) -> None:
 
 
 def _take_example(state: State) -> None:
-    upload = common.keep_upload(state, EXAMPLE.read_bytes())
+    upload = uploads.add(state.workspace, EXAMPLE.read_bytes(), "table", "El Niño")
     state.show(TableScene(upload=upload, name="El Niño", credit=CREDIT, columns={"y": TARGET}))
 
 

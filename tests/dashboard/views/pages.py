@@ -42,10 +42,11 @@ def painted(app, index=0):
     return mounted(app)[index]["data"]
 
 
-def send(app, action, **details):
+def send(app, action, overtaken=False, **details):
     """Send a message as the page's first chart does."""
     chart = mounted(app)[0]
     envelope = {"id": next(ids), "to": chart["key"], "message": {"action": action, **details}}
+    envelope["overtaken"] = overtaken
     app.session_state["session"] = {
         "outbox": {"session": chart["session"], "envelopes": [envelope]}
     }

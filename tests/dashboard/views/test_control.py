@@ -7,7 +7,7 @@ import pytest
 import engine
 from dashboard.figures.captions import signed
 from dashboard.figures.series import Series
-from dashboard.live import models
+from dashboard.live import cache, models
 from dashboard.views.control import page
 from dashboard.views.control.figures import locomotion
 from dashboard.views.leaderboard.rows import episode_link
@@ -71,7 +71,7 @@ def test_each_view_keeps_its_own_goal():
 def test_a_bad_goal_in_a_link_is_named(goal):
     app = visit(goal=goal)
     assert painted(app)["goal"] == [0.35, 0.3]
-    assert "link could not be opened" in said(app.warning) and "goal" in said(app.warning).lower()
+    assert "link was left out" in said(app.warning) and "goal" in said(app.warning).lower()
 
 
 def test_a_model_that_is_no_agent_is_named():
@@ -141,3 +141,9 @@ def test_a_bodys_label_is_the_speed_of_the_rollout_that_its_panel_plays():
     for stage in picture["learners"][0]["stages"]:
         centre = np.frombuffer(b64decode(stage["centre"]["bdata"]), stage["centre"]["dtype"])
         assert stage["score"] == f"{signed((centre[-1] - centre[0]) / 10, 2)} m/s"
+
+
+def test_a_drag_leaves_the_shared_cache_alone():
+    data, before = painted(visit()), cache._slot.cache_info().currsize
+    assert fetch(page.NAVIGATION, "step", data, goal=[0.1, 0.1])["goal"] == [0.1, 0.1]
+    assert cache._slot.cache_info().currsize == before

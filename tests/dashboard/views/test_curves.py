@@ -70,7 +70,7 @@ def test_drawn_points_that_a_slider_replaced_come_back_with_undo():
 
 def test_a_malformed_link_says_why_and_still_shows_a_chart():
     app = opened(points="1:nan")
-    assert "This link could not be opened" in said(app.warning) and "Points" in said(app.warning)
+    assert "this link was left out" in said(app.warning) and "Points" in said(app.warning)
     assert len(painted(app)["points"]) == 5
 
 
@@ -297,3 +297,20 @@ def test_an_address_that_lags_behind_is_ignored_but_back_is_followed():
     assert len(painted(app.run())["points"]) == 7
     app.query_params.update(earlier, returned="a")
     assert len(painted(app.run())["points"]) == 3
+
+
+@pytest.mark.parametrize(("clicked_first", "count"), [(True, 5), (False, 6)])
+def test_a_click_and_a_press_that_arrive_together_keep_their_order(clicked_first, count):
+    old = painted(app := opened())["points"]
+    widget(app, "New task").click()
+    send(app, "points", clicked_first, before=old, after=[*old, [1, 2]])
+    assert (painted(app)["scene"]["seed"], len(painted(app)["points"])) == (996, count)
+
+
+def test_a_faulty_parameter_is_left_out_but_a_later_format_is_not_guessed_at():
+    app = opened(family="amplitude", shots="2", steps="many")
+    assert len(painted(app)["points"]) == 2 and "“Steps” must be a whole number" in said(
+        app.warning
+    )
+    app = opened(v="2", shots="2")
+    assert len(painted(app)["points"]) == 5 and "could not be opened" in said(app.warning)

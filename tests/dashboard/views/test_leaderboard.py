@@ -22,7 +22,7 @@ from engine.recipes import recipe_for
 from engine.studies import STUDIES
 from engine.tasks import FAMILIES
 from engine.training.run import train
-from tests.dashboard.views.pages import choose, linked, open_page, press, widget
+from tests.dashboard.views.pages import choose, edit, linked, open_page, painted, press, widget
 
 
 def opened(page="leaderboard", **link):
@@ -215,3 +215,13 @@ def test_a_rows_training_time_includes_a_start_on_the_other_track():
     )
     said = words.training(index.board(index.benchmarks[0]), warm)
     assert said.endswith(f"after {words.duration(cards['omniglot/maml'].cost)}")
+
+
+def test_an_episode_on_curves_states_the_leaderboards_score_until_its_points_change():
+    app = opened(family="waves", row="waves/np")
+    worst = next(button for button in app.button if button.label.startswith("Worst episode"))
+    stated = float(worst.label.split(": ")[1])
+    note = painted(worst.click().run())["notes"][0]
+    assert float(note.rpartition(" ")[2].rstrip(".")) == pytest.approx(stated, rel=0.02)
+    assert painted(opened("curves", **linked(app)))["notes"][0] == note
+    assert note not in painted(edit(app, points=[[0, 0]]))["notes"]

@@ -14,7 +14,7 @@ from engine.learners import learners_for
 from engine.models import store
 from engine.tasks import FAMILIES
 from engine.training import jobs, monitor, quick, training_jobs, trash
-from tests.dashboard.views.pages import linked, open_page, painted, said, widget
+from tests.dashboard.views.pages import linked, open_page, painted, said
 from tests.engine.training.helpers import DIVERGING, tiny
 
 MAML = "train-sinusoid-maml"
@@ -111,7 +111,7 @@ def test_a_run_can_be_stopped_resumed_deleted_and_brought_back(inline, home, mon
     assert done == sorted(set(done)) and {2, 4, 6, 10} <= set(done)
     card = store.cards()["sinusoid/maml@run-1"]
     assert not press(app.run(), "delete").dataframe and card.name not in store.cards()
-    widget(app, "Bring it back").click().run()
+    app.main.button[0].click().run()
     assert "trained in" in painted(app)["headline"] and store.cards()[card.name] == card
     press(app, "delete")
     monkeypatch.setattr(trash, "DAYS", -1)
@@ -199,7 +199,7 @@ def test_an_open_server_refuses_even_a_press_of_a_disabled_button(inline, monkey
     before = jobs.listed()
     listen_on(monkeypatch, "0.0.0.0")
     press(app, button)
-    assert app.button(f"train-{button}").disabled and "--allow-jobs" in said(app.info)
+    assert app.button(f"train-{button}").disabled and "can watch but" in said(app.info)
     assert jobs.listed() == before
 
 
@@ -274,6 +274,6 @@ def test_runs_on_other_ranges_can_be_overlaid_and_are_labelled():
 def test_a_deleted_run_does_not_come_back_over_one_that_took_its_name():
     app = press(press(opened(), "start"), "delete")
     press(enter(app, f"{MAML}-seed", 1), "start")
-    widget(app, "Bring it back").click().run()
+    app.main.button[0].click().run()
     assert "has been taken since" in said(app.toast)
     assert store.cards()["sinusoid/maml@run-1"].recipe.seed == 1

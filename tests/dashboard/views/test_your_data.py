@@ -213,3 +213,30 @@ def test_the_leaderboard_shows_the_measured_dinov2_scores():
     score = FrozenResult.read(RESULT).accuracy["protonet"]["5-way 1-shot"]
     row = open_page("leaderboard", family="mini-imagenet").table[0].value.iloc[0]
     assert row["Head"] == "ProtoNet" and row["5-way 1-shot"].startswith(f"{100 * score.mean:.1f}")
+
+
+def test_back_and_opening_it_again_keep_the_typed_points(finished):
+    app = choose(press(finished, "Open on Curves"), "Task", own.NEW)
+    link, points = (
+        linked(app),
+        painted(type_into_table(app, "own", added=[("2024-02-01", "7")]))["points"],
+    )
+    send(app, "edit", changes={"step": 1}).query_params.clear()
+    app.query_params.update(link, returned="a")
+    assert painted(app.run())["points"] == points == [[31, 7]]
+    assert painted(press(page(), "Open on Curves"))["points"] == points
+
+
+def test_an_upload_is_listed_until_it_is_deleted_with_its_results(finished, home):
+    def listing():
+        return page({"your-uploads": True})
+
+    verdict = headline(finished)
+    press(press(finished, "Close"), "Try it on El Niño")
+    _, first = (button for button in listing().button if button.label == "Open")
+    assert headline(first.click().run()) == verdict
+    _, first = (button for button in listing().button if button.label == "Delete it")
+    assert first.click().run().header
+    assert len([*home.glob("visitors/*/uploads/*")]) == 1 and not [
+        *home.glob("visitors/*/results/*")
+    ]

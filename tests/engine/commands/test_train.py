@@ -93,7 +93,7 @@ def test_models_lists_both_origins_and_names_a_damaged_card(shipped):
         ("train sinusoid/maml --out here --ship", "one of --out and --ship"),
         ("train sinusoid/maml --iterations 0", "iterations: must be at least 1"),
         ("train sinusoid/bayes --iterations 5", "no training stage"),
-        ("train sinusoid/maml --name ../up", "variant: String should match"),
+        ("train sinusoid/maml --name ../up", "variant: must match"),
         ("train sinusoid/maml --device abacus", "Unknown device"),
         ("train sinusoid/maml --set steps", "NAME=VALUE"),
         ("train sinusoid/maml --set options.stepz=2", "stepz: is not a setting"),

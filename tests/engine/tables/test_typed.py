@@ -51,3 +51,8 @@ def test_a_written_value_is_read_back(value, date, decimal):
 def test_a_collection_remembers_how_its_file_wrote_dates_and_numbers(days, order):
     content = f"task;day;y\na;{days[0]};1,5\na;{days[1]};2,5\n".encode()
     assert read_collection(content).conventions == Conventions(decimal="comma", dates=order)
+
+
+def test_one_cell_does_not_change_how_another_is_read():
+    assert read("1.250", "1,5", "7") == [1.25, 1.5, 7]
+    assert read("1,250", "2.5", decimal="comma") == [1.25, 2.5]

@@ -13,6 +13,12 @@ def notes(result: Answered) -> Iterator[str]:
     scene, models, surprised = result.scene, result.models, result.surprised
     answers = {series: row[-1] for series, row in result.answers.items()}
     yield from safety_net(result.halved)
+    if result.scored:
+        errors = ", ".join(f"{series.title} {error:.3g}" for series, error in result.scored.items())
+        yield (
+            f"This is episode {scene.episode:,} of the Leaderboard, which scores it at its own "
+            f"queries, noise included: {errors}."
+        )
     home = CURVE_FAMILIES[scene.owner]
     (low, high), x = home.x_range, result.question.x
     outside = int(((x < low) | (x > high)).sum())

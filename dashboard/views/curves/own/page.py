@@ -1,5 +1,7 @@
 """The layout of the Curves page while it shows the visitor's own table."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.figures.series import Series
@@ -11,7 +13,7 @@ from dashboard.ui import address
 from dashboard.ui.point_table import Column, point_table
 from dashboard.ui.tags import colour_tags
 from dashboard.ui.text import plain, warn
-from dashboard.ui.widgets import bound
+from dashboard.ui.widgets import attempt, bound
 from dashboard.views.curves.own.compute import completed, compute, slice_of, with_rows
 from dashboard.views.curves.own.figures import picture
 from dashboard.views.curves.own.scene import OwnScene
@@ -81,8 +83,8 @@ def _controls(state: State, fit: Fit) -> None:
         most = max(min(int(fit.collection.lengths.max()), MAX_SHOTS), scene.shots)
         st.slider("Rows shown", 0, most, **field(state, "shots"))
         if not fit.verdict.plan.forecast:
-            again = {"draw": scene.draw + 1}
-            st.button("Other rows", width="stretch", on_click=state.change, kwargs=again)
+            again = partial(state.change, draw=scene.draw + 1)
+            st.button("Other rows", width="stretch", on_click=attempt, args=(again,))
     st.toggle("Side by side", **field(state, "panels"))
 
 

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from dashboard.live.learners import LiveScene, Name, Seed
 from dashboard.views.curves.scene import MAX_POINTS, MAX_SHOTS
-from dashboard.workspace.results import Id, Result
+from dashboard.workspace.results import Result
 from dashboard.workspace.store import Workspace
+from dashboard.workspace.uploads import Id
 from engine.errors import FewsightError
 
 if TYPE_CHECKING:
