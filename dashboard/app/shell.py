@@ -124,6 +124,9 @@ def _page(name: str) -> st.Page:
 def _finish(tools: ModuleType, above: object, name: str) -> None:
     with st.container(key="tools", horizontal=True, gap="small", wrap=False, width="content"):
         tools.after_page(above)
-        path = "" if name == HOME else name
-        bridge.mount("session", address.for_browser(path), key=bridge.CARRIER)
+        tour = imported("presenting.tour")
+        data = address.for_browser("" if name == HOME else name) | {"touring": tour.has_keys()}
+        bridge.mount(
+            "session", data, key=bridge.CARRIER, on_message=lambda m: tour.onward(m["stops"])
+        )
     imported("live.page").keep_all()

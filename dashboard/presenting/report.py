@@ -16,6 +16,7 @@ from dashboard.workspace import pins, visitor
 from dashboard.workspace.pins import Pin
 from dashboard.workspace.store import Workspace
 
+EACH_KEY = "0ms"  # Escape closes the dialog with no blur, which would lose what was waiting
 OPEN = "report-open"  # kept in the session, so that a run of the whole page does not close it
 
 
@@ -49,7 +50,7 @@ def _dialog() -> None:
     outline = pins.outline(workspace)
     if outline.pins:
         title = bound("report-title", outline.title, partial(pins.retitle, workspace))
-        st.text_input("Title", max_chars=200, live=True, **title)
+        st.text_input("Title", max_chars=200, live=EACH_KEY, **title)
     else:
         st.markdown(
             "Nothing is pinned yet. **Pin** in the header keeps the scene on show, and each other "
@@ -85,7 +86,7 @@ def _entry(workspace: Workspace, pin: Pin) -> None:
             plain(pin.title),
             max_chars=2000,
             placeholder="Add a caption",
-            live=True,
+            live=EACH_KEY,
             **bound(
                 f"report-caption-{pin.id}", pin.caption, partial(pins.caption, workspace, pin.id)
             ),

@@ -63,7 +63,7 @@ def stops() -> tuple[Stop, ...]:
         Stop(
             "Uncertainty",
             "Two noisy points could lie on a wave or on a line. PLATIPUS keeps both kinds of curve "
-            "in mind, as does the Bayes reference, which is the best that any learner could do.",
+            "in mind, as does the Bayes reference, which is told how the curves are made.",
             "curves",
             CurvesScene(
                 family="sine-line",

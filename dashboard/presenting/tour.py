@@ -33,11 +33,17 @@ def leave() -> None:
     visitor.move(stop=None)
 
 
+def has_keys() -> bool:
+    """Tell whether keys drive the tour. Away from its stop's page they keep their meaning."""
+    index = visitor.place().stop
+    return index is not None and _stops()[index % len(_stops())].page == address.page()
+
+
 def banner() -> None:
     """Draw the stop's sentence while its scene is on show, and else a way back to it."""
     if (index := visitor.place().stop) is None:
         return
-    stops, index = _stops(), min(max(index, 0), len(_stops()) - 1)
+    stops, index = _stops(), index % len(_stops())
     # Back and Forward move between stops without the tour's own buttons.
     near = (other for other in (index, index - 1, index + 1) if other in range(len(stops)))
     shown = [i for i in near if stops[i].is_shown(address.page(), address.current())][:1]
@@ -49,14 +55,12 @@ def banner() -> None:
         words = f"**{stop.title}.** {stop.sentence} {stop.invitation}"
         st.markdown(f"{count} {words if shown else 'The tour is paused.'}", width="stretch")
         with st.container(horizontal=True, width="content", gap="xsmall", wrap=False):
-            # On other pages the keys keep their usual meaning. app/web/session.js goes by `name`.
-            keyed = stop.page == address.page()
-            name, left, right = ("tour", "Left", "Right") if keyed else ("paused", None, None)
+            left, right = ("Left", "Right") if has_keys() else (None, None)
             label, first = "Back" if shown else "Resume", bool(shown) and index == 0
             back = (-len(shown),)
-            st.button(label, f"{name}-back", None, onward, back, shortcut=left, disabled=first)
+            st.button(label, "tour-back", None, onward, back, shortcut=left, disabled=first)
             label = "Finish" if last else "Next"
-            st.button(label, f"{name}-next", None, onward, (1,), type="primary", shortcut=right)
+            st.button(label, "tour-next", None, onward, (1,), type="primary", shortcut=right)
             st.button(":material/close:", "tour-leave", "Leave the tour", leave, type="tertiary")
 
 

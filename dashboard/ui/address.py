@@ -73,7 +73,7 @@ def restoring() -> Link | None:
     return current() if st.session_state.get("whole", True) else None
 
 
-def for_browser(path: str) -> dict[str, str | None]:
+def for_browser(path: str) -> dict[str, object]:
     """Return what app/web/history.js needs to write the address."""
     query = urlencode(current(), safe=":,@")
     return {"address": f"./{path}{'?' * bool(query)}{query}", RETURNED: st.session_state[RETURNED]}

@@ -20,5 +20,9 @@ def show_section(section: Section, *, key: str) -> None:
 
 def _show(section: Section, key: str, extra: dict[str, object]) -> None:
     assert section.figure
-    data = stage(section.figure, section.title) | extra | {"pinnable": True}
+    data = (
+        stage(section.figure, section.title)
+        | extra
+        | {"caption": section.caption, "pinnable": True}
+    )
     mount("figure", data, key=key, on_message=pinner(section))

@@ -55,6 +55,10 @@ class _Sheet:
         """Return the complete rows after the edits. An untouched cell keeps its exact value."""
         typed = {int(row): cells for row, cells in edits["edited_rows"].items()}
         typed |= dict(enumerate(edits["added_rows"], len(self.start)))
+        headings = {str(i): column.name.casefold() for i, column in enumerate(self.columns)}
+        for row, given in typed.items():  # a range is often copied with its headings
+            if {key: (text or "").strip().casefold() for key, text in given.items()} == headings:
+                typed[row] = dict.fromkeys(given)
         if len(typed) > MOST_ROWS:
             raise FewsightError(f"That is {len(typed):,} rows, which is too many. Paste fewer.")
         rows = np.r_[self.start, np.full((len(edits["added_rows"]), len(self.columns)), np.nan)]
@@ -109,10 +113,6 @@ def point_table(
     fresh = _Sheet(columns, usual or Conventions(), rows, rows)
     sheet: _Sheet = last if last and known and np.array_equal(last.shown, rows) else fresh
     st.session_state[f"{name}-sheet"] = sheet
-    st.caption(
-        "Type or paste points. A row counts once all its cells are filled; to remove a point, "
-        "empty one of them."
-    )
     headings = (st.column_config.TextColumn(c.name, alignment="right") for c in columns)
     with st.container(horizontal=True, gap="medium"):
         st.data_editor(
@@ -122,7 +122,12 @@ def point_table(
             num_rows="dynamic",
             column_config={str(i): cast(Any, heading) for i, heading in enumerate(headings)},
             width=180 * len(columns),
+            placeholder="",
             alt="The support points",
         )
         if sheet.problem:
             fail(sheet.problem)
+    st.caption(
+        "Type or paste points. A row counts once all its cells are filled; to remove a point, "
+        "empty one of them."
+    )

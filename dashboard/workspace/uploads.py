@@ -46,7 +46,9 @@ def add(workspace: Workspace, content: bytes, kind: Kind, name: str) -> str:
 def path_of(workspace: Workspace, id: str) -> Path:
     """Return where an upload is kept."""
     if not (path := workspace.folder / FOLDER / id).exists():
-        raise FewsightError("That upload has been deleted. Please bring it again.")
+        raise FewsightError(
+            "An upload that this needs has been deleted. Bring it again, or leave it out."
+        )
     return path
 
 

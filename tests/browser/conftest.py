@@ -8,7 +8,7 @@ from playwright.sync_api import Error, expect
 
 from benchmarks import driver
 
-PATIENCE = 25_000  # ms; other tests share the processor, and only a failure waits this long
+PATIENCE = 90_000  # ms; other tests share the processor, and only a failure waits this long
 expect.set_options(PATIENCE)
 NO_BROWSER = (
     "No browser: put `chromium` on the PATH, or run `.venv/bin/playwright install --with-deps "

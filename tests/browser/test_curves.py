@@ -187,5 +187,5 @@ def test_exports_name_their_step_and_band_and_reach_points_beyond_the_axes(page)
     with download(page, "CSV").open() as file:
         assert {row["step"] for row in csv.DictReader(file)} == {"3"}
     picture = download(page, "SVG").read_text()
-    assert "Step 3 of 10." in picture and "with 80% probability" in picture
+    assert "Step 3 of 10" in picture and "with 80% probability" in picture
     assert ">40<" in picture  # a tick, which the page's own axis, up to 6, does not have

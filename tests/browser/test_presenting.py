@@ -80,8 +80,9 @@ def test_the_tours_sentence_goes_with_its_scene(page):
 
 def test_the_warning_about_the_bands_shows_on_a_short_screen(new_page):
     page = visit(new_page(viewport={"width": 1366, "height": 650}), "/?tour")
-    for _ in range(4):
-        do(page, page.keyboard.press, "PageDown")
+    expect(page.locator(".st-key-tour")).to_be_visible()
+    for _ in range(4):  # with no pause, and none is lost
+        page.keyboard.press("PageDown")
     expect(page.get_by_text("do not trust the bands")).to_be_in_viewport(ratio=1)
 
 

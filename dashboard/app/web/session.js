@@ -6,35 +6,37 @@ import { followRuns } from "../../ui/web/busy.js";
 import { post } from "../../ui/web/outbox.js";
 import { write } from "./history.js";
 
-const CLICKER = { PageDown: "next", PageUp: "back" };
+const CLICKER = { PageDown: 1, PageUp: -1 };
 
 export default class Session {
   #ending = new AbortController();
 
-  constructor() {
+  constructor(root, channel) {
+    this.channel = channel;
     const { signal } = this.#ending;
     this.runs = followRuns(document.querySelector(".stApp"));
     // Streamlit announces this to the window that holds it; outside a frame, that is its own.
     const listen = ({ source, data }) => source === window && data?.type === "WEBSOCKET_CONNECTED" && post();
     addEventListener("message", listen, { signal });
-    addEventListener("keydown", click, { signal, capture: true });
+    addEventListener("keydown", (event) => this.click(event), { signal, capture: true });
   }
 
-  update({ address }) {
+  update({ address, touring }) {
+    this.touring = touring;
     write(address);
+  }
+
+  /** Send a clicker's key as a message. The tour's buttons are missing while a page changes. */
+  click(event) {
+    const typing = event.target.closest("input:not([type=range], [type=checkbox]), textarea, canvas, [role=dialog]");
+    if (!this.touring || !CLICKER[event.key] || typing) return;
+    event.preventDefault();
+    event.stopPropagation(); // or a focused slider would jump as well
+    this.channel.send({ stops: CLICKER[event.key] });
   }
 
   destroy() {
     this.#ending.abort();
     this.runs.disconnect();
   }
-}
-
-function click(event) {
-  const button = document.querySelector(`.st-key-tour-${CLICKER[event.key]} button`);
-  const typing = event.target.closest("input:not([type=range], [type=checkbox]), textarea, canvas");
-  if (!button || typing || document.querySelector("[role=dialog]")) return;
-  event.preventDefault();
-  event.stopPropagation(); // or a focused slider would jump as well
-  button.click();
 }

@@ -6,10 +6,11 @@ import { values } from "./packed.js";
 
 const [WIDTH, HEIGHT] = [1200, 675];
 const LEGEND_HEIGHT = 44;
-const CAPTION_HEIGHT = 34;
+const LINE_HEIGHT = 20;
+const WIDER = 1.2; // than the page's font, which stays behind
 
-/** A group of download buttons. `about()` may give the `step` on show, its `label`, and a `key`
- * to the bands. */
+/** A group of download buttons. `about()` may give the `step` on show, and for a caption, a
+ * `label` and a `key`. */
 export function exportButtons(chart, filename, about) {
   const formats = ["png", "svg"].map((format) =>
     button(null, format.toUpperCase(), `Save the chart as ${format.toUpperCase()}`, () =>
@@ -24,17 +25,19 @@ export function exportButtons(chart, filename, about) {
 function saveImage(chart, filename, format, { label, key }) {
   const { data, layout } = chart.shown();
   const background = chart.colour("background");
-  const text = [label && `${label}.`, key].filter(Boolean).join(" ");
-  const margin = { ...layout.margin, t: layout.margin.t + LEGEND_HEIGHT, b: layout.margin.b + (text ? CAPTION_HEIGHT : 0) };
+  const lines = [label, key].filter(Boolean).map((line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;"));
+  const text = lines.join("<br>");
+  const { l, r, t, b } = layout.margin;
+  const margin = { l: WIDER * l, r: WIDER * r, t: t + LEGEND_HEIGHT, b: b + LINE_HEIGHT * (lines.length + 0.7) };
   const corner = { x: 0, y: 0, xref: "paper", yref: "paper", xanchor: "left", yanchor: "bottom", yshift: 8 - margin.b };
   // Away from the page, the picture needs its own legend and caption, and an opaque ground.
   Object.assign(layout, {
     paper_bgcolor: background,
     plot_bgcolor: background,
-    font: { ...layout.font, family: "Helvetica, Arial, sans-serif" }, // the page's font stays behind
+    font: { ...layout.font, family: "Helvetica, Arial, sans-serif" },
     showlegend: true,
     legend: { orientation: "h", x: 0.5, xanchor: "center", y: 0.99, yanchor: "top", yref: "container" },
-    annotations: [...(layout.annotations ?? []), ...(text ? [{ text, showarrow: false, ...corner }] : [])],
+    annotations: [...(layout.annotations ?? []), ...(text ? [{ text, showarrow: false, align: "left", ...corner }] : [])],
     margin,
   });
   for (const trace of data.filter((trace) => trace.meta?.handles)) reach(layout, trace);

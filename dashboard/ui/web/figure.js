@@ -12,8 +12,8 @@ export default class Figure {
     this.scrubber = new Scrubber(() => this.paint());
     this.scrubber.describe = (frame) => this.figure.frames?.[frame].name ?? "";
     const save = exportButtons(this.chart, "fewsight", () => {
-      const label = this.figure.frames && this.scrubber.label.textContent;
-      return { label, step: label };
+      const step = this.figure.frames && this.scrubber.label.textContent;
+      return { step, label: [this.description, step].filter(Boolean).join(" · "), key: this.caption };
     });
     this.pin = button("pin", "Pin", "Pin this chart for your report", () => channel.send({ pin: true }));
     this.csv = save.lastChild;
@@ -21,8 +21,8 @@ export default class Figure {
     root.append(this.stage, html("div", { class: "fs-toolbar" }, this.scrubber.element, save));
   }
 
-  update({ figure, description, rows, control = "Step", frame = null, pinnable = false }) {
-    this.figure = figure;
+  update({ figure, description, caption, rows, control = "Step", frame = null, pinnable = false }) {
+    Object.assign(this, { figure, description, caption });
     const { height, hovermode } = figure.layout;
     this.chart.config = { staticPlot: !hovermode, displayModeBar: false };
     this.stage.style.height = height ? `calc(${height}px * var(--zoom, 1))` : "";

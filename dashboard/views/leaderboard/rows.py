@@ -29,7 +29,8 @@ HELP = {
 def show(state: State, board: Board) -> None:
     """Draw the table, and the chosen row's buttons and provenance."""
     names = [standing.entry.card.name for standing in board.standings]
-    key = f"leaderboard-table-{board.title}-{board.metric}"
+    name = state.scene.row if state.scene.row in names else _first(board)
+    key = f"leaderboard-table-{board.title}-{board.metric}-{name}"  # so that its tick follows
 
     def picked() -> None:
         for row in st.session_state[key].selection.rows:
@@ -47,10 +48,10 @@ def show(state: State, board: Board) -> None:
             for name in table.headings
         },
         on_select=picked,
-        selection_mode="single-row",
+        selection_mode="single-row-required",
+        selection_default={"selection": {"rows": [names.index(name)]}},
         key=key,
     )
-    name = state.scene.row if state.scene.row in names else _first(board)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         titles = {name: Series.of(name).title for name in names}
         widget = field(state, "row", name)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dashboard import access
+from dashboard.figures.series import Series
 from dashboard.live import page
 from dashboard.ui.text import plain
 from dashboard.views.train import actions, form, invitation, watch
@@ -26,7 +27,8 @@ def show() -> None:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 st.caption(f"Deleted, and kept for {trash.DAYS} days:", width="content")
                 for id, name in deleted.items():
-                    label, restore = plain(f"Bring back {name}"), actions.restoring(state, id)
+                    label = plain(f"Bring back {Series.of(name).title}")
+                    restore = actions.restoring(state, id)
                     st.button(label, f"train-restore-{id}", size="small", on_click=restore)
     if every := training_jobs.listed():
         watch.show(state, every)

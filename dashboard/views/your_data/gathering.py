@@ -9,8 +9,8 @@ import streamlit as st
 
 from dashboard.live.state import SceneState
 from dashboard.ui.jobs import permitted
-from dashboard.ui.text import fail
-from dashboard.ui.widgets import bound
+from dashboard.ui.text import fail, plain
+from dashboard.ui.widgets import attempt, bound
 from dashboard.views.your_data import common
 from dashboard.views.your_data.scene import Class, ImagesScene
 from dashboard.workspace import results, uploads
@@ -29,13 +29,16 @@ def show(state: State) -> Counter[str | None]:
     counts: Counter[str | None] = Counter()
     try:
         for id, label in state.scene.parts:
-            path = uploads.path_of(state.workspace, id)
-            found = results.cached(_labels, path, id)
+            found = _counted(state, id)
             counts += found if label is None else Counter({label or None: found.total()})
     except FewsightError as error:
         fail(error)
         return Counter()
     return counts
+
+
+def _counted(state: State, id: str) -> Counter[str | None]:
+    return results.cached(_labels, uploads.path_of(state.workspace, id), id)
 
 
 def _labels(path: Path) -> Counter[str | None]:
@@ -75,6 +78,23 @@ def _dropzone(state: State, title: str, index: int | None) -> None:
             _change_class(state, index, uploads=list(ids))
 
     common.uploader(f"images-{index}", take, title, *sorted(SUFFIXES), accept_multiple_files=True)
+    ids = state.scene.unlabelled if index is None else state.scene.classes[index].uploads
+    names = {upload.id: upload.name for upload in uploads.listed(state.workspace)}
+    with st.container(horizontal=True, gap="small"):
+        for id in ids:
+            label, remove = (
+                plain(names.get(id, "A deleted upload")[:60]),
+                partial(ImagesScene.without, id=id),
+            )
+            style: dict[str, Any] = {"icon": ":material/close:", "size": "small"}
+            st.button(
+                label,
+                f"remove-{index}-{id}",
+                "Leave these out",
+                attempt,
+                (state.apply, remove),
+                **style,
+            )
 
 
 def _take_archive(state: State, file: Any) -> None:

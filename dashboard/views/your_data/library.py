@@ -1,6 +1,7 @@
 """The list of a visitor's uploads, from which they open one again or delete it."""
 
 import streamlit as st
+from rich.filesize import decimal
 
 from dashboard.live import page
 from dashboard.ui.text import plain
@@ -16,7 +17,7 @@ def show() -> None:
         return
     panel = st.expander("Your uploads", key="your-uploads", on_change="rerun")
     for upload in kept if panel.open else ():
-        panel.markdown(f"{plain(upload.name[:60])} :gray[{upload.size / 1e6:.2g} MB]")
+        panel.markdown(f"{plain(upload.name[:60])} :gray[{decimal(upload.size)}]")
         with panel.container(horizontal=True):
             if upload.kind != "images":
                 st.button("Open", f"open-{upload.id}", on_click=attempt, args=(_open, upload))

@@ -20,6 +20,7 @@ from tests.dashboard.views.pages import (
     said,
     send,
     titles,
+    type_into_table,
     widget,
 )
 
@@ -314,3 +315,9 @@ def test_a_faulty_parameter_is_left_out_but_a_later_format_is_not_guessed_at():
     )
     app = opened(v="2", shots="2")
     assert len(painted(app)["points"]) == 5 and "could not be opened" in said(app.warning)
+
+
+def test_a_pasted_range_may_bring_its_headings_and_decimal_commas():
+    app = opened("Table of points", points="")
+    type_into_table(app, "curves", added=[("X", "y"), ("1,5", "2"), ("3", "-0,25"), (None, None)])
+    assert painted(app)["points"] == [[1.5, 2], [3, -0.25]]

@@ -172,7 +172,7 @@ def _samples(grid: np.ndarray, series: Series, samples: np.ndarray | None) -> Tr
     x = np.tile(np.r_[grid, np.nan], len(samples))
     y = np.pad(samples, ((0, 0), (0, 1)), constant_values=np.nan).ravel()
     names = [f"{series.title}, sample {i + 1}" for i in range(len(samples))]
-    style = {"color": translucent(series.colour, 0.42), "width": 1}
+    style = {"color": translucent(series.colour, 0.55), "width": 1}
     return line(x, y, style) | {"meta": {"series": names}}
 
 

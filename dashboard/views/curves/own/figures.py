@@ -82,7 +82,7 @@ def _in_own_terms(chart: Figure, task: Slice, across: InputAxis, panels: int) ->
     layout["yaxis"]["title"]["text"] = label(task.fit.description.target.name)
     for margin in (layout["margin"], layout.get("meta", {}).get("narrow", {}).get("margin", {})):
         margin |= {"l": 58, "b": 42}
-    layout["margin"]["r"] += 24 * (panels == 1)
+    layout["margin"]["r"] += 36 * (panels == 1)
 
 
 def _reading(task: Slice, shown: dict[Series, Answer], step: int, warning: str) -> dict[str, Any]:

@@ -39,6 +39,8 @@ def picture(run: TrainingJob, compared: Sequence[TrainingJob]) -> dict[str, Any]
     if mixed:
         scored += ", each on its own ranges"
         tasks = "Each run has validation tasks from its own ranges, so the scores do not compare."
+    else:  # the final score, above the chart, is from more tasks
+        scored += f", on {scored_tasks(family)} tasks"
     rivals = [
         trace(fit.grid, fit.after, line)
         for other, line in zip(compared, lines[1:], strict=True)
