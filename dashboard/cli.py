@@ -60,9 +60,8 @@ def main(
     if jobs is not None:
         os.environ["FEWSIGHT_JOBS"] = "on" if jobs else "off"
 
-    from dashboard.app.server import (
-        serve,
-    )  # Streamlit is slow to import, and only serving needs it.
+    # Streamlit is slow to import, and only serving needs it.
+    from dashboard.app.server import serve
 
     typer.echo(f"Fewsight is at http://{f'[{host}]' if ipv6 else host}:{port}  (Ctrl+C stops it)")
     serve(host, port)

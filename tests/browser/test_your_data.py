@@ -29,6 +29,7 @@ def test_a_table_goes_from_upload_to_curves_across_reloads_and_stays_private(new
     zipfile.ZipFile(download.value.path()).extractall(tmp_path / "model")
     page.get_by_role("button", name="Open on Curves").click()
     expect(page.locator(".fs-point")).to_have_count(3)
+    page.wait_for_url(lambda url: "view=Yours" in url)
     page.locator(".fs-editor").click(position={"x": 300, "y": 30})
     expect(page.locator(".fs-headline")).to_contain_text("From 4 points")
     page.reload()
