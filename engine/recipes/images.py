@@ -56,11 +56,11 @@ class Plan(NamedTuple):
     tune: Tune | None = None
     note: str = ""
     outer: Train = OUTER
-    # If its step sizes are learned, the most classes that it is tested on.
+    # If its step sizes are shrunk after training, the most classes that it is tested on.
     steps_for_ways: int | None = None
 
 
-def _learned_steps(
+def _gradient_steps(
     iterations: int, shape: EpisodeSpec, ways: int, options: dict[str, Any] = GRADIENT, **more: Any
 ) -> Plan:
     return Plan(iterations, shape, options=options, tune=SETTLE, steps_for_ways=ways, **more)
@@ -94,13 +94,16 @@ def _recipes(family: str, plans: dict[str, Plan]) -> Iterator[Recipe]:
         learner, _, variant = name.partition("@")
         train = plan.outer.changed(iterations=plan.iterations, tasks=plan.tasks, shape=plan.shape)
         ways = plan.steps_for_ways
-        stages = (*_with_more_shots(train), _shrinking(ways)) if ways else (train,)
+        stages: list[Train | Tune] = [*_with_more_shots(train)] if ways else [train]
+        stages += [plan.tune] if plan.tune else []
+        # Shrinking comes last, because it makes only a few tries and needs a stable start.
+        stages += [_shrinking(ways)] if ways else []
         recipe = Recipe(
             family=family,
             learner=learner,
             variant=variant or None,
             options=plan.options,
-            stages=(*stages, plan.tune) if plan.tune else stages,
+            stages=tuple(stages),
             note=f"Trained from random weights. {plan.note or NOTES.get(learner, '')}".strip(),
         )
         yield recipe
@@ -130,20 +133,20 @@ def _omniglot() -> Iterator[Recipe]:
 
     def with_penalty(iterations: int, penalty: str, **options: Any) -> Plan:
         note = f"Each of five classes has a head of its own. It has {penalty}."
-        return _learned_steps(iterations, FIVE_WAYS, 5, taml | options, tasks=2, note=note)
+        return _gradient_steps(iterations, FIVE_WAYS, 5, taml | options, tasks=2, note=note)
 
     return _recipes(
         "omniglot",
         {
             "finetune": Plan(24_500, EpisodeSpec.fixed(1, 1, 16), 4, GRADIENT, search),
-            "maml": _learned_steps(23_000, pairs, 20),
-            "fomaml": _learned_steps(46_000, pairs, 20),
-            "metasgd": _learned_steps(27_500, pairs, 20),
-            "anil": _learned_steps(38_000, wide, 20),
+            "maml": _gradient_steps(23_000, pairs, 20),
+            "fomaml": _gradient_steps(46_000, pairs, 20),
+            "metasgd": _gradient_steps(27_500, pairs, 20),
+            "anil": _gradient_steps(38_000, wide, 20),
             "reptile": Plan(
                 35_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
             ),
-            "meta-lstm": _learned_steps(10_700, pairs, 20, GRADIENT | {"steps": 3}),
+            "meta-lstm": _gradient_steps(10_700, pairs, 20, GRADIENT | {"steps": 3}),
             "taml": with_penalty(15_500, "the entropy penalty"),
             "taml@inequality": with_penalty(
                 15_500, "the Theil index as its penalty", form="inequality"
@@ -159,16 +162,16 @@ def _omniglot() -> Iterator[Recipe]:
                 27_500, EpisodeSpec.fixed(1, 4, 24), 1, {"hidden": 256}, confidence
             ),
             "snail": Plan(24_500, FIVE_WAYS, 3, snail),
-            "mann": Plan(14_000, FIVE_WAYS, 4, {"units": 128, "slots": 64, "heads": 2}),
+            "mann": Plan(11_500, FIVE_WAYS, 4, {"units": 128, "slots": 64, "heads": 2}),
             "metanet": Plan(18_000, FIVE_WAYS, 2),
-            "maml@no-conv": _learned_steps(
-                61_000,
-                pairs,
+            "maml@no-conv": _gradient_steps(
+                52_000,
+                EpisodeSpec.fixed(1, 2, 64),
                 20,
-                GRADIENT | {"network": perceptron, "step_size": 0.03},
-                tasks=2,
+                # Without normalisation, learned step sizes run away and take the network along.
+                GRADIENT | {"network": perceptron, "step_size": 0.01, "learn_step_sizes": False},
                 note=no_conv,
-                outer=dense,
+                outer=dense.changed(learning_rate=2.5e-3),
             ),
             "protonet@no-conv": Plan(
                 74_000,
@@ -191,9 +194,9 @@ def _mini_imagenet() -> Iterator[Recipe]:
         "mini-imagenet",
         {
             "finetune": Plan(45_000, EpisodeSpec.fixed(1, 1, 16), 2, GRADIENT, search),
-            "maml": _learned_steps(41_000, few, 5),
-            "fomaml": _learned_steps(54_000, few, 5),
-            "meta-lstm": _learned_steps(17_500, few, 5, GRADIENT | {"steps": 3}),
+            "maml": _gradient_steps(41_000, few, 5),
+            "fomaml": _gradient_steps(54_000, few, 5),
+            "meta-lstm": _gradient_steps(17_500, few, 5, GRADIENT | {"steps": 3}),
             "protonet": Plan(55_500, episodes),
             "np": Plan(55_000, episodes),
             "matching": Plan(13_000, few_shots),

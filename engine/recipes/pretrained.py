@@ -130,22 +130,6 @@ def _recipes(plan: Plan) -> Iterator[Recipe]:
         yield warm(learner, "protonet", metric | OWN_OPTIONS.get(learner, {}), plan.metric)
 
 
-NO_CONV = Recipe(
-    family="omniglot",
-    learner="maml",
-    variant="no-conv",
-    options={
-        "network": {"hidden": (256, 128, 64, 64), "context": 0, "input_gain": 1 / 255},
-        "steps": 2,
-        "test_steps": 3,
-        "step_size": 0.03,
-        **LINE_SEARCH,
-    },
-    stages=(_train(3000, 2, EpisodeSpec.fixed(1, 2, ways=20), 3e-3, precision="float32"),),
-    note="The paper's network without convolutions, 256-128-64-64, here with no normalisation. "
-    "It is meta-trained from scratch.",
-)
-
 # A variant, so that the learners are compared without it, as they are in their papers.
 MIRRORED = Recipe(
     family="mini-imagenet",
@@ -275,7 +259,6 @@ META_LSTM = Recipe(
 
 RECIPES = (
     *_recipes(OMNIGLOT),
-    NO_CONV,
     PROTONET_NO_CONV,
     *_on_frozen_features(),
     *_taml(),

@@ -12,6 +12,7 @@ TRAINED = {
     "omniglot/finetune",
     "omniglot/nearest",
     "omniglot/maml",
+    "omniglot/maml@no-conv",
     "omniglot/protonet",
     "omniglot/np",
     "omniglot/metanet",

@@ -42,7 +42,7 @@ def test_a_card_holds_its_recipe_and_its_result_is_of_these_weights(name):
     # Gradient steps on images are slow on a CPU, so on the pretrained track, where they all tie,
     # MAML's relatives get the papers' 600 episodes.
     relative = "steps" in card.recipe.options and card.recipe.learner not in ("maml", "finetune")
-    relative = (relative and card.recipe.track == "pretrained") or name.endswith("no-conv")
+    relative = relative and card.recipe.track == "pretrained"
     faced = [b for b in benchmarks_for(card.recipe.tasks()) if card.recipe.takes(b.ways)]
     fewest = 600 if name in ON_IMAGES and relative else faced[0].tasks
     measured = {(row.family, row.benchmark) for row in result.rows if row.tasks >= fewest}
