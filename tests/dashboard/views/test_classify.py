@@ -16,6 +16,7 @@ from dashboard.figures.style import translucent
 from dashboard.live import inside, models
 from dashboard.views.classify.episodes import getting_data
 from dashboard.views.classify.plane import page as plane
+from dashboard.views.classify.plane.scene import PlaneScene
 from dashboard.workspace import pins
 from engine import data
 from engine.errors import FewsightError
@@ -320,3 +321,9 @@ def test_a_rows_episode_can_be_pinned_unless_its_photos_may_not_be_passed_on(nam
     app = visit(model=f"{name}/protonet", benchmark=f"{name}, 5-way 1-shot", episode="3")
     assert widget(app, "Pin").disabled != pinnable
     assert app.slider[0].value > 1  # the rivals of a one-pass learner keep their steps
+
+
+@pytest.mark.parametrize("family", PlaneScene.FAMILIES)
+def test_a_plane_opens_at_the_steps_that_its_models_are_scored_after(family):
+    steps = engine.load(f"{family}/maml").learner.default_steps
+    assert PlaneScene.from_link({"model": f"{family}/maml"}).steps == steps

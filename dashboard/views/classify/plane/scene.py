@@ -17,6 +17,7 @@ MOST_CLASSES = 10
 MOST_POINTS = 200
 MOST_SHOTS = 10
 TEST_POINTS = 120
+USUAL_STEPS = {"circles": 5}  # where a family's models are not scored after the default steps
 
 Coordinate = Annotated[float, Field(ge=-100, le=100), AfterValidator(lambda v: round(v, 3))]
 Point = tuple[Coordinate, Coordinate, Annotated[int, Field(ge=0)]]
@@ -51,7 +52,8 @@ class PlaneScene(EpisodicScene):
 
     @classmethod
     def usual(cls, family: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
-        return {} if "learners" in fields else {"learners": usual_learners(family.name)}
+        learners = {} if "learners" in fields else {"learners": usual_learners(family.name)}
+        return learners | {"steps": USUAL_STEPS.get(family.name, cls.model_fields["steps"].default)}
 
     @property
     def classes(self) -> int:
