@@ -19,7 +19,7 @@ def scored(model):
 def test_it_reports_what_the_weights_did_and_what_a_body_with_no_steps_would_score():
     model = engine.load("omniglot/maml", device="cpu")
     for name, rate in model.learner.log_rates.items():
-        rate += 3 * name.startswith("block")  # so that the body moves enough to change answers
+        rate += 4 * name.startswith("block")  # so that the body moves enough to change answers
     reuse = feature_reuse(model, TASK, 4)
     start, end = (model.adapt(*TASK.taught, steps).weights for steps in (0, 4))
     before, after = (np.r_[w["block2_weight"].ravel(), w["block2_bias"]] for w in (start, end))
