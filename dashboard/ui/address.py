@@ -38,12 +38,18 @@ def enter(page: str) -> None:
         session["arriving"] = {name: text for name, text in link if not name.startswith(_TRACKERS)}
     elif session["page"] != page:
         session["arriving"] = {}  # by the list of pages, so to the scene that they left there
+    session["visit"] = visit() + (session.get("page") != page)
     session["page"], session[RETURNED] = page, mark or session.get(RETURNED)
 
 
 def page() -> str:
     """Return the name of the page that is being drawn."""
     return st.session_state["page"]
+
+
+def visit() -> int:
+    """Return a number that rises each time that the viewer comes to another page."""
+    return st.session_state.get("visit", 0)
 
 
 def take_flag(name: str) -> bool:

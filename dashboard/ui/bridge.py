@@ -14,6 +14,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.assets import asset, relative
+from dashboard.ui import address
 from dashboard.ui.text import notify
 from engine.errors import FewsightError
 
@@ -71,10 +72,10 @@ def mount(
     # Plotly keeps its styles in the document's head, which a shadow root would shut out.
     component = st.components.v2.component("fewsight", js=_LOADER, isolate_styles=False)
     envelope = {"module": module, "path": relative(asset(f"{module}.js")), "key": key}
-    envelope |= {"session": mail.session}
+    sender = {"session": mail.session, "visit": address.visit()}
     component(
         key=key,
-        data=envelope | {"received": mail.received.get(key, 0), "data": data},
+        data=envelope | sender | {"received": mail.received.get(key, 0), "data": data},
         on_outbox_change=lambda: None,
     )
 

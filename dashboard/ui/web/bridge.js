@@ -6,6 +6,7 @@ import * as outbox from "./outbox.js";
 const CARRIER = "session";
 const mounted = new WeakMap();
 const sheets = new Map();
+const lastVisits = new Map(); // by session
 
 const asset = (path) => new URL(`../../${path}`, import.meta.url);
 
@@ -38,6 +39,9 @@ async function create(parent, { module, path, key }) {
 export async function render({ parentElement, data, setStateValue }) {
   if (!mounted.has(parentElement)) mounted.set(parentElement, busy(create(parentElement, data)));
   const component = await mounted.get(parentElement);
+  // Streamlit may render a component of the page that was left once more, after the new page's.
+  if (data.visit < lastVisits.get(data.session)) return;
+  lastVisits.set(data.session, data.visit);
   outbox.acknowledge(data.received, data.key === CARRIER ? null : data.key);
   if (data.key === CARRIER) outbox.join(data.session, setStateValue);
   component.update(data.data);
