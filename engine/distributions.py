@@ -107,8 +107,8 @@ class Mixture:
         # Standardise first, so that float32 can resolve a narrow band far from zero.
         unit = ((self.means - mean[:, None]) / std[:, None], scales / std[:, None])
         parts = (*unit, self.log_weights.exp())
-        if scales.shape[1] == 1 and self.means.shape[1] > 2 * BINS:
-            parts = _thinned(*parts)
+        if self.means.shape[1] > 2 * BINS:
+            parts = _thinned(*parts, _runs(scales))
         return mean + std * _search(*parts, scores)
 
     def interval(self, level: float, observed: bool = True) -> Tensor:
@@ -142,16 +142,32 @@ def _log_sum(terms: Tensor) -> Tensor:
     return top[:, 0] + shares.sum(1).log()
 
 
-def _thinned(means: Tensor, scale: Tensor, weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Merge neighbours in a standardised mixture, keeping their mass, mean and variance."""
+def _runs(scales: Tensor) -> Tensor:
+    """Return each component's run of neighbours with the same scale: [components or 1]."""
+    changes = (scales != scales.roll(1, 1)).any(2).any(0)
+    changes[0] = False
+    return changes.cumsum(0)
+
+
+def _thinned(
+    means: Tensor, scales: Tensor, weights: Tensor, runs: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Merge neighbours within each run of a standardised mixture, if that at least halves it.
+
+    The merged components keep their mass, mean and variance.
+    """
+    bins = BINS * (int(runs[-1]) + 1)
+    if means.shape[1] <= 2 * bins:
+        return means, scales, weights
     # Bins are finest at the centre, and reach to any distance.
-    place = (means / (1.5 + means.abs())).nan_to_num()
-    index = ((place + 1) * (BINS / 2)).long().clamp(0, BINS - 1)
-    empty = means.new_zeros(len(means), BINS, means.shape[2])
+    place = (means / (1.5 + means.abs())).nan_to_num_()
+    index = place.add_(1).mul_(BINS / 2).long().clamp_(0, BINS - 1).add_(BINS * runs[:, None])
+    empty = means.new_zeros(len(means), bins, means.shape[2])
     mass = empty.scatter_add(1, index, weights.expand_as(means)).clamp_min(1e-20)
     centres = empty.scatter_add(1, index, weights * means) / mass
     scatter = empty.scatter_add(1, index, weights * (means - centres.gather(1, index)).square())
-    return centres, (scatter / mass + scale.square()).sqrt(), mass
+    first = torch.searchsorted(runs, torch.arange(bins, device=runs.device) // BINS)
+    return centres, (scatter / mass + scales[:, first].square()).sqrt(), mass
 
 
 def _search(means: Tensor, scales: Tensor, weights: Tensor, scores: Tensor) -> Tensor:

@@ -5,8 +5,8 @@ import secrets
 import time
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -67,6 +67,16 @@ def _replace(partial: Path, path: Path) -> None:
         except PermissionError:
             time.sleep(pause)
     partial.replace(path)
+
+
+def stamps(paths: Iterable[Path]) -> tuple[tuple[Path, int, int], ...]:
+    """Return a value that changes whenever one of these files comes, goes or is written again."""
+    found = []
+    for path in paths:
+        with suppress(OSError):  # deleted meanwhile
+            status = path.stat()
+            found.append((path, status.st_ino, status.st_mtime_ns))
+    return tuple(found)
 
 
 def discard_partials(folder: Path, pattern: str) -> None:

@@ -18,6 +18,7 @@ from benchmarks.room.habits import PLACES, Viewer
 from engine.training import jobs, training_jobs
 from engine.training.quick import quick_recipe
 
+SHARED = {"STREAMLIT_SERVER_ALLOWED_HOSTS": "127.0.0.1"}  # as behind a proxy
 ENDLESS = 1_000_000  # iterations: a job that ended would add a model, and so change the pages
 
 
@@ -52,9 +53,9 @@ class Server:
 
 @contextmanager
 def started() -> Iterator[Server]:
-    """With each page opened once, as a presenter would have."""
+    """A shared server, with each page opened once, as a presenter would have."""
     port = driver.free_port()
-    with driver.listening([*driver.FEWSIGHT, str(port)], port) as process:
+    with driver.listening([*driver.FEWSIGHT, str(port)], port, SHARED) as process:
         server = Server(port, psutil.Process(process.pid))
         with staying(server.port, 0) as (presenter, record):
             for place in PLACES:

@@ -22,7 +22,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from dashboard import assets
+from dashboard import access, assets
 from dashboard.app import guards, pictures, shell
 from dashboard.internals.plotly import plotly_script
 from dashboard.internals.streamlit import index_page, read_settings_beside
@@ -74,7 +74,10 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
     # Every answer waits for the collector, and for its turn at the interpreter at each message.
     gc.set_threshold(YOUNG_OBJECTS)
     sys.setswitchinterval(TURN_SECONDS)
-    shell.preload()
+    preloading = shell.preload()
+    # Workers take seconds to start, and a room that arrived meanwhile would have to wait.
+    if access.open_to_others():
+        preloading.add_done_callback(lambda _: shell.imported("live.workers").start())
     sweeping = asyncio.create_task(_sweep())
     yield
     sweeping.cancel()

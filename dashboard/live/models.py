@@ -12,8 +12,9 @@ from threadpoolctl import threadpool_limits
 from engine.device import asked_for
 from engine.display.series import Series
 from engine.errors import FewsightError
+from engine.files import stamps
 from engine.models import store
-from engine.models.card import Card
+from engine.models.card import CARD, Card
 from engine.models.model import Model
 from engine.recipes.schema import Track
 from engine.recipes.versions import PRETRAINED
@@ -57,7 +58,7 @@ def learners(family: str, track: Track | None = None) -> list[str]:
     return [
         name.removeprefix(f"{family}/")
         for name, card in cards().items()
-        if name.startswith(f"{family}/") and track in (None, card.recipe.track)
+        if name.startswith(f"{family}/") and (track is None or card.recipe.track == track)
     ]
 
 
@@ -82,6 +83,7 @@ def lacking_plugin(name: str) -> str:
 def refresh() -> None:
     """Notice at once that a model has come or gone."""
     _cards.cache_clear()
+    _read_cards.cache_clear()
 
 
 def load(name: str) -> Model:
@@ -107,6 +109,11 @@ def load_all(names: Iterable[str]) -> Models:
 
 @lru_cache(maxsize=1)
 def _cards(period: float) -> dict[str, Card]:
+    return _read_cards(stamps(folder / CARD for folder in store.folders()))
+
+
+@lru_cache(maxsize=1)
+def _read_cards(written: object) -> dict[str, Card]:
     return store.cards()
 
 

@@ -1,8 +1,8 @@
 """Spare processes that run the models when several viewers ask at once.
 
 One Python process uses one core, which a room of viewers outgrows. A lone viewer is answered in
-the server itself; the workers start when two calls first overlap, and end with the server. From
-then on they take every call, since one that ran in the server would hold up everybody's page.
+the server itself; the workers start on request or when two calls first overlap, and end with the
+server. They then take every call, since one that ran in the server would hold up everybody's page.
 """
 
 import gc
@@ -85,6 +85,13 @@ class Workers:
                 self._for_costly = _Worker(self._preloaded, COSTLY_NICENESS)
             return self._for_costly.call(function, *arguments)
 
+    def start(self) -> None:
+        """Start the workers that are missing, without waiting for them."""
+        with self._change:
+            for _ in range(self._missing):
+                threading.Thread(target=self._start, daemon=True).start()
+            self._missing = 0
+
     def _run(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
         worker = self._take()
         try:
@@ -96,9 +103,7 @@ class Workers:
         """Return an idle worker, or None for the server itself."""
         with self._change:
             if self._here or self._ready:
-                for _ in range(self._missing):
-                    threading.Thread(target=self._start, daemon=True).start()
-                self._missing = 0
+                self.start()
                 self._wait()
                 if self._idle:
                     return self._idle.pop()
@@ -153,4 +158,5 @@ def _outcome(request: bytes) -> tuple[Any, Exception | None]:
         return None, RuntimeError(f"In a worker:\n{traceback.format_exc()}")
 
 
-run = Workers(WORKERS, PRELOADED).run
+_workers = Workers(WORKERS, PRELOADED)
+run, start = _workers.run, _workers.start

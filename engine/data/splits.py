@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -66,16 +67,22 @@ def open_split(name: str, split: str) -> Split:
     if not index.exists():
         raise FewsightError(f"{wanted.title} is not on this machine. Run: {wanted.command}")
     try:
-        stored = _Index.model_validate_json(index.read_bytes()).splits[split]
-        images = np.load(_array_path(name, split, stored.fingerprint), mmap_mode="r")
+        names, groups, fingerprint = _classes(index.read_bytes(), split)
+        images = np.load(_array_path(name, split, fingerprint), mmap_mode="r")
     except (OSError, ValueError, KeyError, EOFError) as error:
         raise FewsightError(
             f"The copy of {wanted.title} in {index.parent} is damaged, or from another version "
             f"of Fewsight. Run: {wanted.command}"
         ) from error
+    return Split(images, groups.copy(), names, fingerprint)
+
+
+@lru_cache(maxsize=16)  # a page opens its split several times in each run
+def _classes(index: bytes, split: str) -> tuple[tuple[str, ...], np.ndarray, str]:
+    """Read a split's class names, their alphabets' numbers and its fingerprint from an index."""
+    stored = _Index.model_validate_json(index).splits[split]
     alphabets = [label.rpartition("/")[0] for label in stored.names]
-    groups = np.unique(alphabets, return_inverse=True)[1]
-    return Split(images, groups, tuple(stored.names), stored.fingerprint)
+    return tuple(stored.names), np.unique(alphabets, return_inverse=True)[1], stored.fingerprint
 
 
 def write_splits(

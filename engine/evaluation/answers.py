@@ -1,11 +1,11 @@
 """What a model says about one curve, step by step, in the form that a chart needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 import numpy as np
 
+from engine.evaluation.paths import adapted_after, batched
 from engine.models.model import Adapted, Model
 
 
@@ -38,41 +38,48 @@ class Answer:
 def answers(
     model: Model, question: Question, steps: Sequence[int], *, outline: bool = False, last: int = 0
 ) -> list[Answer]:
-    """Return the answer after each of `steps`, which must be in ascending order.
+    """Return the answer after each of `steps`, of a run of `last` steps, as in `adapted_after`.
 
-    A model that finishes early repeats its last answer. With `outline`, only the last answer has
-    bands and samples, which are most of the cost. If `steps` end before the run does, pass its
-    final step as `last`, because a sequential learner spreads its examples over all the steps.
+    With `outline`, only the last answer has bands and samples, which are most of the cost.
     """
     earlier = replace(question, levels=(), samples=False) if outline else question
-    trace = model.trace(question.x, question.y, max(last, steps[-1]), noise=question.noise)
-    path = list(islice(trace, steps[-1] + 1))
-    reached = [min(step, len(path) - 1) for step in steps]
-    found = {step: _answer(path[step], earlier) for step in set(reached) - {reached[-1]}}
-    found[reached[-1]] = _answer(path[reached[-1]], question)
-    return [found[step] for step in reached]
+    path = adapted_after(model, question.x, question.y, steps, last, question.noise)
+    *before, final = {adapted.steps: adapted for adapted in path}.values()
+    # The last step is answered alone, so that it is the same whichever steps come before it.
+    found = [*_answers(before, earlier), *_answers([final], question)]
+    by_step = {answer.adapted.steps: answer for answer in found}
+    return [by_step[adapted.steps] for adapted in path]
 
 
-def _answer(adapted: Adapted, question: Question) -> Answer:
-    prediction = adapted.predict_values(question.grid)
-    bands = {}
-    if question.levels and prediction.has_uncertainty:
-        tails = [(1 + side * level) / 2 for level in question.levels for side in (-1, 1)]
-        edges = prediction.quantiles(tails, question.observed)
-        bands = dict(zip(question.levels, zip(edges[::2], edges[1::2], strict=True), strict=True))
-    samples = prediction.samples if question.samples else None
-    error = _error(adapted, prediction.mean, question)
-    return Answer(prediction.mean, bands, samples, error, adapted)
+def _answers(path: Sequence[Adapted], question: Question) -> Iterator[Answer]:
+    levels = question.levels
+    tails = [(1 + side * level) / 2 for level in levels for side in (-1, 1)]
+    for together, run in batched(path):
+        prediction, shape = together.predict_values(question.grid), (len(run), len(question.grid))
+        means = prediction.mean.reshape(shape)
+        edges = np.empty((0, 2, *shape))
+        if levels and prediction.has_uncertainty:
+            edges = prediction.quantiles(tails, question.observed).reshape(-1, 2, *shape)
+        samples = prediction.samples if question.samples else None
+        errors = _errors(together, means, question)
+        for index, adapted in enumerate(run):
+            bands = {
+                level: (lower[index], upper[index])
+                for level, (lower, upper) in zip(levels, edges, strict=False)
+            }
+            functions = None if samples is None else samples.reshape(-1, *shape)[:, index]
+            yield Answer(means[index], bands, functions, errors[index], adapted)
 
 
-def _error(adapted: Adapted, mean: np.ndarray, question: Question) -> float | None:
+def _errors(together: Adapted, means: np.ndarray, question: Question) -> list[float | None]:
     if question.truth is not None:
         low, high = question.scored
         known = ~np.isnan(question.truth)
         inside = known & (low <= question.grid) & (question.grid <= high)
         for scored in (inside, known):  # a sketch may lie wholly outside the range
             if scored.any():
-                return float(np.square(mean - question.truth)[scored].mean())
+                return np.square(means - question.truth)[:, scored].mean(1).tolist()
     if len(question.x):
-        return float(np.square(adapted.predict_values(question.x).mean - question.y).mean())
-    return None
+        fitted = together.predict_values(question.x).mean.reshape(len(means), -1)
+        return np.square(fitted - question.y).mean(1).tolist()
+    return [None] * len(means)

@@ -50,8 +50,11 @@ def boundaries(classifiers: np.ndarray, span: Span) -> np.ndarray:
 
 
 def _two_likeliest(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    ranked = np.sort(probabilities)
-    return ranked[..., -1:], ranked[..., -2:-1]
+    """Return the two largest along the last axis, which is too short to be sorted quickly."""
+    first = second = np.full((*probabilities.shape[:-1], 1), -np.inf, probabilities.dtype)
+    for column in np.split(probabilities, probabilities.shape[-1], -1):
+        first, second = np.maximum(first, column), np.maximum(second, np.minimum(first, column))
+    return first, second
 
 
 def zero_contours(fields: np.ndarray, span: Span) -> np.ndarray:
@@ -61,13 +64,13 @@ def zero_contours(fields: np.ndarray, span: Span) -> np.ndarray:
     """
     side = math.isqrt(fields.shape[1])
     square = fields.reshape(-1, side, side)
-    starts = np.stack([square[:, r : side - 1 + r, c : side - 1 + c] for r, c in _CORNERS], -1)
+    corners = np.stack([square[:, r : side - 1 + r, c : side - 1 + c] for r, c in _CORNERS])
+    cut = (corners.max(0) > 0) & (corners.min(0) <= 0)  # false beside a NaN
+    starts, (_, rows, columns) = corners[:, cut].T, np.nonzero(cut)
     ends = np.roll(starts, -1, -1)
-    # A cell has no, two or four crossed edges, so consecutive crossings pair up within a cell.
-    whole = ~np.isnan(starts.sum(-1, keepdims=True))
-    crossed = np.nonzero(whole & ((starts > 0) != (ends > 0)))
-    _, row, column, edge = crossed
+    # A cell has two or four crossed edges, so consecutive crossings pair up within a cell.
+    cell, edge = crossed = np.nonzero((starts > 0) != (ends > 0))
     along = starts[crossed] / (starts[crossed] - ends[crossed])
     offset = _CORNERS[edge] + along[:, None] * (_CORNERS[(edge + 1) % 4] - _CORNERS[edge])
-    nodes = np.stack([column, row], -1) + offset[:, ::-1]
+    nodes = np.stack([columns[cell], rows[cell]], -1) + offset[:, ::-1]
     return (span[0] + nodes * (span[1] - span[0]) / (side - 1)).reshape(-1, 2, 2)

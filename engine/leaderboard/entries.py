@@ -62,8 +62,7 @@ class Entry:
     @property
     def diverged(self) -> float:
         """The share of episodes in which the model diverged, over all seeds."""
-        score = self.row.scores.get("diverged")
-        return fmean([(score and score.mean) or 0.0, *(row.diverged for row in self.retrained)])
+        return fmean([self.row.diverged, *(row.diverged for row in self.retrained)])
 
     @property
     def reference(self) -> bool:

@@ -4,6 +4,7 @@ import base64
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
@@ -119,6 +120,12 @@ class Row(Settings):
         """The name of the headline metric."""
         return next(iter(self.scores))
 
+    @property
+    def diverged(self) -> float:
+        """The share of episodes in which the model diverged."""
+        score = self.scores.get("diverged")
+        return (score and score.mean) or 0.0
+
     def blocks(self, metric: str, steps: int | None = None) -> np.ndarray:
         """Return the mean of each block of episodes, after `steps` if that was recorded."""
         if kept := self.by_step.get(-1 if steps is None else steps, self.whole):
@@ -138,13 +145,12 @@ class RetrainedRow(Settings):
     @classmethod
     def of(cls, row: Row) -> Self:
         """Keep a row's means of blocks."""
-        lost = row.scores.get("diverged")
         return cls(
             data=row.data,
             tasks=row.tasks,
             final={metric: pack(torch.from_numpy(row.blocks(metric))) for metric in row.episodes},
             by_step={steps: step.blocks for steps, step in row.by_step.items()},
-            diverged=(lost and lost.mean) or 0.0,
+            diverged=row.diverged,
         )
 
     def matches(self, row: Row) -> bool:
@@ -226,6 +232,11 @@ def unreadable(cards: Iterable[Card]) -> list[str]:
     """Return a sentence that names each of these models' result files that is passed over."""
     found = (result for card in cards for result in _stored(card))
     return [f"{error} Its scores are left out." for error in found if isinstance(error, Exception)]
+
+
+def own_files() -> Iterator[Path]:
+    """Yield the files of the scores and times that the user has measured."""
+    return (home() / "results").rglob("*.json")
 
 
 def _stored(card: Card, own: bool = True) -> Iterator[Result | FewsightError]:

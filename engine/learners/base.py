@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from engine.distributions import Mixture
 from engine.errors import FewsightError
+from engine.learners.halvings import Halvings
 from engine.settings import Settings
 from engine.tasks.episode import Episodes, Examples
 from engine.tasks.family import Family, Kind, stream
@@ -52,6 +53,11 @@ class Predictor(ABC):
 
     Inputs are [tasks, points, ...], and no answer depends on another query.
     """
+
+    @property
+    def passes_per_query(self) -> int:
+        """How many networks each query passes through."""
+        return 1
 
     @abstractmethod
     def outputs(self, x: Tensor) -> Tensor:
@@ -233,12 +239,11 @@ class Learner(MetaLearner):
         return plain
 
     @torch.no_grad()
-    def safety_net_acted(self, support: Examples, steps: int, answer: Predictor) -> Tensor:
-        """Tell for each task whether the safety net changed `answer`, the result of `steps`."""
-        if not self.has_safety_net:
-            return support.mask.new_zeros(len(support.mask))
-        plain = self.without_safety_net().answer(support, steps)
-        return (plain.outputs(support.x) != answer.outputs(support.x)).flatten(1).any(1)
+    def safety_net_acted(self, support: Examples) -> Tensor:
+        """Adapt as usual, and tell for each task whether the safety net shortened a step."""
+        with Halvings().watching() as halvings:
+            self.answer(support)
+        return halvings.by_task(len(support.x))
 
     def forward(self, episodes: Episodes, draws: Tensor) -> Tensor:
         """Return `loss`, so that calling the module computes the training loss."""

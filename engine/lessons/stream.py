@@ -92,7 +92,7 @@ def follow(learners: Followers, crests: tuple[Crest, ...], memory: int, seed: in
 def halved(maml: Learner, followed: Followed, memory: int) -> np.ndarray:
     """Tell for each point of the stream whether the safety net shortened MAML's steps."""
     windows = _windows(maml, followed.x, followed.y, np.arange(len(followed.x)), memory)
-    return maml.safety_net_acted(windows, maml.default_steps, maml.answer(windows)).cpu().numpy()
+    return maml.safety_net_acted(windows).numpy()
 
 
 def _windows(

@@ -11,6 +11,7 @@ import torch
 
 from engine.errors import FewsightError
 from engine.learners.base import Learner
+from engine.learners.halvings import Halvings
 from engine.models.encoding.base import check_sizes
 from engine.models.encoding.table import TableSupport, check_classes, values_of
 from engine.tables import Conventions, Table, read_table
@@ -161,18 +162,18 @@ def answer_rows(
     blank, typical = np.full((1, x.shape[1]), np.nan), table.target.restored(np.zeros(1))
     seen = Grouped(np.r_[x[by_task], blank], given[by_task])
     queries, y = Grouped(np.r_[asked[order], blank], needed[order]), np.r_[y[by_task], typical]
-    parts, halved = [], False
+    parts, halvings = [], Halvings()
     for tasks in _batches(given, needed):
         rows, mask = seen.rows_of(tasks)
         check_sizes(mask.shape[1], mask.shape[1])
         shown = TableSupport(table, seen.x[rows], y[rows], mask, device)
-        predictor = learner.answer(shown.examples, steps)
-        halved |= bool(learner.safety_net_acted(shown.examples, steps, predictor).any())
+        with halvings.watching():
+            predictor = learner.answer(shown.examples, steps)
         rows, mask = queries.rows_of(tasks)
         prediction = shown.answer(predictor, queries.x[rows])
         part = pd.DataFrame(prediction.columns() | {"outside": prediction.outside})
         parts.append(part[mask.ravel()].set_axis(order[rows[mask]]))
-    return pd.concat(parts).sort_index(), halved
+    return pd.concat(parts).sort_index(), bool(halvings)
 
 
 def _batches(given: np.ndarray, needed: np.ndarray) -> Iterator[np.ndarray]:

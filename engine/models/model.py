@@ -21,6 +21,7 @@ from engine.errors import FewsightError
 from engine.files import write_atomically
 from engine.learners.base import Learner, MetaLearner, Predictor
 from engine.learners.control.base import Agent
+from engine.learners.halvings import Halvings
 from engine.models import store
 from engine.models.card import Card
 from engine.models.encoding import encoding_for
@@ -57,6 +58,7 @@ class Adapted(Result):
     steps: int
     series: Series
     small: bool = False  # whether the model and its support set need only one thread
+    safety_net_acted: bool = False  # whether a step would have diverged, and was shortened
 
     def predict(self, x: Inputs) -> ValuePrediction | ClassPrediction:
         """Predict at the inputs `x`.
@@ -90,13 +92,6 @@ class Adapted(Result):
         if weights is None:
             raise FewsightError(f"{self.learner.about.title} adapts without changing any weights.")
         return {name: value[0].detach().cpu().numpy().copy() for name, value in weights.items()}
-
-    @cached_property
-    def safety_net_acted(self) -> bool:
-        """Whether any step of this adaptation would have diverged, and was shortened."""
-        return bool(
-            self.learner.safety_net_acted(self.encoding.support, self.steps, self.predictor)
-        )
 
     def to_frame(self) -> "pd.DataFrame":
         """Return the support set, with the adapted model's answer for each example."""
@@ -201,9 +196,9 @@ class Model(Result):
         """Learn from a support set. `noise`, the true noise level, is for the Bayes reference."""
         learner, encoding, steps = self._prepare(x, y, steps, noise)
         small = self._is_small(encoding)
-        with torch.no_grad(), one_thread(small):
+        with torch.no_grad(), one_thread(small), Halvings().watching() as halvings:
             predictor = learner.answer(encoding.support, steps)
-        return Adapted(predictor, encoding, learner, steps, self.series, small)
+        return Adapted(predictor, encoding, learner, steps, self.series, small, bool(halvings))
 
     @torch.no_grad()
     def trace(
@@ -213,11 +208,12 @@ class Model(Result):
         learner, encoding, steps = self._prepare(x, y, steps, noise)
         support, small = encoding.support, self._is_small(encoding)
         predictors = learner.adapt(support, steps, learner.fixed_draws(support))
+        halvings, series = Halvings(), self.series
         for step in count():
-            with one_thread(small):  # but not while the caller has its turn
+            with one_thread(small), halvings.watching():  # but not while the caller has its turn
                 if (predictor := next(predictors, None)) is None:
                     return
-            yield Adapted(predictor, encoding, learner, step, self.series, small)
+            yield Adapted(predictor, encoding, learner, step, series, small, bool(halvings))
 
     def predict(
         self,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from operator import itemgetter
-from typing import Annotated, NamedTuple, Self, TypeVar
+from typing import Annotated, NamedTuple, Self, TypeVar, cast
 
 import torch
 from pydantic import AfterValidator, Field
@@ -27,7 +27,10 @@ def precise(tensors: Tensors) -> Tensors:
 
     They go to the CPU because Apple's GPUs lack float64.
     """
-    return tree_map(lambda t: t.cpu().double() if t.is_floating_point() else t.cpu(), tensors)
+    if isinstance(tensors, Tensor):
+        moved = tensors.cpu()
+        return cast(Tensors, moved.double() if moved.is_floating_point() else moved)
+    return tree_map(precise, tensors)
 
 
 class Examples(NamedTuple):

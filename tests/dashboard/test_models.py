@@ -1,4 +1,4 @@
-import itertools
+import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -19,13 +19,17 @@ def test_serving_models_leaves_numpy_no_spare_threads():
     assert found.stdout.strip() in ("{1}", "set()")  # Apple's library has no threads to count
 
 
-def test_cards_are_read_again_after_a_few_seconds_or_on_request(monkeypatch, request):
-    now, reads = 0, itertools.count()
+def test_a_new_card_shows_after_a_few_seconds_or_on_request(monkeypatch, request, home):
+    now, name = 0, "sinusoid/maml@mine"
     monkeypatch.setattr(models, "time", SimpleNamespace(monotonic=lambda: now))
-    monkeypatch.setattr(store, "cards", lambda: next(reads))
     request.addfinalizer(models.refresh)
-    assert models.cards() == models.cards() == 0
+    first = models.cards()
     now += models.FRESH_SECONDS
-    assert models.cards() == 1
+    assert models.cards() is first  # so that what was made of them is kept too
+    shutil.copytree(store.locate("sinusoid/maml"), store.user_models() / name)
+    assert name not in models.cards()
+    now += models.FRESH_SECONDS
+    assert name in models.cards()
+    store.delete(name)
     models.refresh()
-    assert models.cards() == 2
+    assert name not in models.cards()

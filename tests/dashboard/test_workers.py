@@ -48,6 +48,12 @@ def test_a_lone_call_runs_here_and_starts_nothing():
     assert psutil.Process().children() == before
 
 
+def test_workers_that_are_started_ahead_take_a_lone_call():
+    workers = Workers(1)
+    workers.start()
+    assert psutil.Process(a_workers_id(workers)).nice() == os.nice(0) + NICENESS
+
+
 def test_an_overlapping_call_goes_to_a_worker_which_is_replaced_if_it_dies(monkeypatch):
     monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
     workers = Workers(1)

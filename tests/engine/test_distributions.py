@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -27,7 +29,14 @@ def reference_cdf(mixture):
     return lambda y: float(stats.norm.cdf(y, means, scales) @ weights)
 
 
+def two_noise_levels(components):
+    """As in a Bayes reference, with a run of components for each level."""
+    noise = torch.tensor([0.1, 0.9]).repeat_interleave(components // 2)[None, :, None]
+    return replace(two_humps(components, shared_noise=False), noise=noise)
+
+
 MIXTURES = [
+    two_noise_levels(1220),
     two_humps(1, shared_noise=True),
     two_humps(3, shared_noise=False),
     two_humps(192, shared_noise=False),

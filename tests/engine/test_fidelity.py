@@ -46,7 +46,7 @@ def test_the_safety_net_acts_on_under_one_percent_of_five_shot_episodes(name):
     learner = loaded(name)
     costly = learner.bulky or learner.draw_size
     acted = [
-        learner.safety_net_acted(support, learner.default_steps, learner.answer(support))
+        learner.safety_net_acted(support)
         for support, *_ in chunks_for(learner, tasks_of(learner, 5, 300 if costly else 1000))
     ]
     assert torch.cat(acted).float().mean() < 0.01

@@ -18,7 +18,7 @@ from engine.tasks.family import Family
 from engine.wording import counted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ResultsIndex:
     """Holds all results on one family's tasks and, for images, on one track."""
 
@@ -52,7 +52,7 @@ class ResultsIndex:
         return Board(self, benchmark, metric, steps, standings(found, metric, steps), times)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Board:
     """Holds the standings on one benchmark, by one metric and at one number of steps."""
 

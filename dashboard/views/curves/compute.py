@@ -36,8 +36,8 @@ class Answered:
     last: int  # where the scrubber ends
     answers: dict[Series, list[Answer]]
     suggestion: tuple[Series, float] | None  # who would measure next, and where
-    # These three are too slow to keep up with a drag, which goes without them.
     halved: list[Series]  # those whose steps the safety net has shortened
+    # These two are too slow to keep up with a drag, which goes without them.
     surprised: list[Series]  # those to whose training the points are foreign
     scored: dict[Series, float]  # by the leaderboard, while the points are one of its episodes
 
@@ -52,7 +52,7 @@ def compute(scene: CurvesScene, models: Models, detail: Detail) -> Answered:
         series: answers(model, question, steps, outline=detail == "outline", last=last)
         for series, model in models.items()
     }
-    halved = [] if passing else [s for s, row in found.items() if row[-1].adapted.safety_net_acted]
+    halved = [series for series, row in found.items() if row[-1].adapted.safety_net_acted]
     surprised = [] if passing else _surprised(scene, question, models)
     scored = {} if passing else _scored(scene, models)
     suggested = suggestion(scene, models) if scene.suggest else None

@@ -9,9 +9,10 @@ import streamlit as st
 from dashboard.figures import tracks
 from dashboard.figures.leaderboard import ranked, tables
 from dashboard.figures.leaderboard.board import Board, ResultsIndex
-from dashboard.live import models, page
+from dashboard.live import page
 from dashboard.live.state import SceneState
 from dashboard.ui.widgets import bound
+from dashboard.views.leaderboard import memo
 from dashboard.views.leaderboard.scene import OVERVIEW, REAL_TABLES, BoardScene
 from engine.evaluation.benchmarks import Benchmark
 from engine.evaluation.metrics import METRICS, headline
@@ -44,13 +45,13 @@ def choose_family(state: State) -> None:
     )
 
 
-def choose(state: State) -> tuple[Board, bool]:
+def choose(state: State, now: memo.Edition) -> tuple[Board, bool]:
     """Offer a family's boards. Return one, and whether published figures stand beside it."""
     name = state.scene.family
     st.caption(FAMILIES[name].description)
-    results = ResultsIndex.of(FAMILIES[name], models.cards())
+    results = memo.index(now, FAMILIES[name])
     if track := _pick(state, "Track", results.tracks or [None], _track_title, tracks.HELP):
-        results = ResultsIndex.of(results.family, models.cards(), track)
+        results = memo.index(now, results.family, track)
     benchmark = _benchmark(state, results)
     rows = [entry.row for entry in results.entries.get(benchmark.key, [])]
     metrics = list(
@@ -72,7 +73,7 @@ def choose(state: State) -> tuple[Board, bool]:
         "The most gradient steps that a learner may take. One pass counts as one.",
         first=0,
     )
-    board = results.board(benchmark, metric, steps or None)
+    board = memo.board(results, benchmark, metric, steps or None)
     beside = not ranked.papers(board) or st.toggle(
         "Published figures", **page.field(state, "published")
     )

@@ -1,27 +1,27 @@
 """The layout of the Leaderboard page."""
 
+from typing import cast
+
 import streamlit as st
 
 from dashboard.figures import tracks
 from dashboard.figures.leaderboard import (
-    overview,
     reproduced,
     sections,
     tables,
     trends,
     words,
 )
-from dashboard.figures.leaderboard.board import Board, headline_boards, series_of
+from dashboard.figures.leaderboard.board import Board, series_of
 from dashboard.figures.section import Section, Table
 from dashboard.live import models, page
 from dashboard.ui import pinning
 from dashboard.ui.figure import show_section
 from dashboard.ui.tags import colour_tags
 from dashboard.ui.text import headline, plain
-from dashboard.views.leaderboard import controls, frozen, rerunning, rows
+from dashboard.views.leaderboard import controls, frozen, memo, rerunning, rows
 from dashboard.views.leaderboard.controls import State
 from dashboard.views.leaderboard.scene import REAL_TABLES, BoardScene
-from engine.leaderboard import results
 from engine.leaderboard.real_tables import RealTables
 from engine.tasks import FAMILIES
 
@@ -31,14 +31,13 @@ NOT_FOR_AGENTS = ("By shots", "Calibration")  # they are given no examples, and 
 def show() -> None:
     """Draw the page."""
     state = page.open_view([BoardScene])
-    family = state.scene.family
+    family, now = state.scene.family, memo.edition()
     lacking = family not in FAMILIES and models.lacking_plugin(family)
     with st.sidebar:
         controls.choose_family(state)
-        chosen = controls.choose(state) if state.scene.family in FAMILIES else None
+        chosen = controls.choose(state, now) if state.scene.family in FAMILIES else None
         page.undo_buttons(state)
-    cards = chosen[0].results.cards if chosen else models.cards().values()
-    page.show_problems(state, [lacking, *results.unreadable(cards)])
+    page.show_problems(state, [lacking, *memo.unreadable(now, chosen and chosen[0].results)])
     if chosen:
         _board(state, *chosen)
     elif state.scene.family == REAL_TABLES:
@@ -46,7 +45,7 @@ def show() -> None:
 
         _summary(real_tables.section(RealTables.shipped()), REAL_TABLES)
     else:
-        _summary(overview.section(list(headline_boards(models.cards()))), "overview")
+        _summary(memo.summary(now), "overview")
 
 
 def _summary(section: Section, name: str) -> None:
@@ -61,15 +60,15 @@ def _summary(section: Section, name: str) -> None:
 def _board(state: State, board: Board, beside: bool) -> None:
     headline(words.headline(board))
     if board.standings:
-        _standings(board, beside)
-        _details(state, board)
+        found = memo.standings(board, beside=beside)
+        _standings(board, found)
+        _details(state, board, cast(Table, found[0].table))
     rerunning.offer_unscored(board)
     if board.benchmark.family.name == "mini-imagenet":
         frozen.show()
 
 
-def _standings(board: Board, beside: bool) -> None:
-    found = sections.standings(board, beside=beside)
+def _standings(board: Board, found: list[Section]) -> None:
     pinning.offer(*found)
     labels = (f"**Measured here** · {board.title}", "**Published** · other protocols, not ranked")
     helps = (words.method(board), sections.about_published(board))
@@ -81,7 +80,7 @@ def _standings(board: Board, beside: bool) -> None:
                 st.caption(f"{tracks.sentence(board.results.track)} {words.conditions(board)}")
 
 
-def _details(state: State, board: Board) -> None:
+def _details(state: State, board: Board, table: Table) -> None:
     acting = board.benchmark.family.kind == "control"
     charts = [name for name in sections.TRENDS if not (acting and name in NOT_FOR_AGENTS)]
     paired = reproduced.section(board.benchmark.family, board.results.starts)
@@ -90,7 +89,7 @@ def _details(state: State, board: Board) -> None:
     tabs = st.container(key="leaderboard-tab").tabs(names, **page.field(state, "tab", name))
     with tabs[names.index(name)]:
         if name == "Table":
-            rows.show(state, board)
+            rows.show(state, board, table)
         elif name == "Published":
             _published(board)
         elif paired and paired.table and name == "Side by side":

@@ -36,8 +36,8 @@ HELP = {
 }
 
 
-def show(state: State, board: Board) -> None:
-    """Draw the table, and the chosen row's buttons and provenance."""
+def show(state: State, board: Board, table: Table) -> None:
+    """Draw the board's table, and the chosen row's buttons and provenance."""
     names = [standing.entry.card.name for standing in board.standings]
     name = state.scene.row if state.scene.row in names else _first(board)
     key = f"leaderboard-table-{board.title}-{board.metric}-{name}"  # so that its tick follows
@@ -46,7 +46,6 @@ def show(state: State, board: Board) -> None:
         for row in st.session_state[key].selection.rows:
             state.change(row=names[row])
 
-    table = tables.measured(board)
     helps = HELP | {"Adapts in": f"One episode, on {board.times.hardware}."}
     st.dataframe(
         _sortable(table),

@@ -12,12 +12,12 @@ import torch
 from torch import Tensor, nn
 
 from engine.learners.base import About, Learner, Predictor
-from engine.learners.gradient.descent import Objective, Rule, gradients
+from engine.learners.gradient.descent import Iterate, Objective, Rule
 from engine.learners.gradient.heads import first_log_rate, head_of, head_path
 from engine.learners.gradient.laplace import LAPLACE, Laplace
 from engine.learners.gradient.options import GradientOptions
 from engine.learners.gradient.predictor import GradientPredictor
-from engine.learners.gradient.safeguards import safeguarded, settle_step_sizes
+from engine.learners.gradient.safeguards import settle_step_sizes, stepper, with_line_search
 from engine.networks.base import Network, Weights
 from engine.networks.choice import build_network, network_defaults
 from engine.settings import Settings
@@ -93,12 +93,12 @@ class MAML(Learner):
         self, objective: Objective, weights: Weights, rule: Rule, steps: int
     ) -> Iterator[Weights]:
         """Run the inner loop, and yield the weights after each step."""
-        rule = safeguarded(self, rule, objective)
+        if self.options.line_search:
+            rule = with_line_search(rule, objective, second_order=self.keeps_graph)
+        iterate, take = Iterate(objective, weights, self.keeps_graph), stepper(self)
         for _ in range(steps):
-            loss, grads = gradients(objective, weights, second_order=self.keeps_graph)
-            step = rule(weights, loss, grads)
-            weights = {name: value - step[name] for name, value in weights.items()}
-            yield weights
+            iterate = take(iterate, rule(iterate.weights, iterate.loss(), iterate.grads()))
+            yield iterate.weights
 
     def rule(self, rates: Weights) -> Rule:
         """Return the rule that turns gradients into steps. Each inner loop gets a new one."""

@@ -50,13 +50,18 @@ class SampledModels(Predictor):
     support: Examples  # repeated likewise
     draws: int
 
+    @property
+    def passes_per_query(self) -> int:
+        return self.draws
+
     def sampled_outputs(self, x: Tensor) -> Tensor:
         """Return each network's values or logits: [tasks, draws, points, outputs]."""
         inputs = x.repeat_interleave(self.draws, 0)
         return self.learner.outputs(self.weights, inputs, self.support).unflatten(0, (len(x), -1))
 
     def outputs(self, x: Tensor) -> Tensor:
-        return self.sampled_outputs(x).log_softmax(-1).logsumexp(1) - math.log(self.draws)
+        logits = self.sampled_outputs(x).mT  # with the queries last, the softmax is vectorised
+        return logits.log_softmax(2).logsumexp(1).mT - math.log(self.draws)
 
     def samples(self, x: Tensor) -> Tensor:
         return self.sampled_outputs(x)

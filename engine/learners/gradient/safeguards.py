@@ -1,13 +1,15 @@
-"""Keeping an inner loop from diverging, by wrapping its rule in one that shortens steps."""
+"""Keeping an inner loop from diverging, by shortening its steps."""
 
 import math
+from collections.abc import Callable
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
-from engine.learners.gradient.descent import TINY, Objective, Rule
+from engine.learners.gradient.descent import TINY, Iterate, Objective, Rule, after
+from engine.learners.halvings import note_halving
 from engine.networks.base import Weights
 from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Episodes, in_chunks, tree_map
@@ -25,18 +27,16 @@ MOST_HALVINGS = 100
 ROUNDING = 1e-4  # a decrease below this share of the loss cannot be told from rounding error
 
 
-def safeguarded(learner: "MAML", rule: Rule, objective: Objective) -> Rule:
-    """Wrap `rule` in a line search or a safety net, as the learner's options ask.
+def stepper(learner: "MAML") -> Callable[[Iterate, Weights], Iterate]:
+    """Return what takes the steps of one inner loop: the safety net, if the learner has it.
 
-    The safety net is off in training, so that the learner cannot come to rely on it.
+    The net is off in training, so that the learner cannot come to rely on it.
     """
     options, family = learner.options, learner.family
-    if options.line_search:
-        return with_line_search(rule, objective, second_order=learner.keeps_graph)
-    if not options.safety_net or learner.training:
-        return rule
+    if options.line_search or not options.safety_net or learner.training:
+        return Iterate.after
     height = family.y_range[1] - family.y_range[0] if isinstance(family, CurveFamily) else 1 / SLACK
-    return with_safety_net(rule, objective, (SLACK * height) ** 2)
+    return SafetyNet((SLACK * height) ** 2).step
 
 
 def settle_step_sizes(learner: "MAML", validation: Episodes) -> None:
@@ -55,12 +55,10 @@ def settle_step_sizes(learner: "MAML", validation: Episodes) -> None:
         if len(full)
         else ()
     )
-    supports, steps = [chunk.support for chunk in chunks], learner.default_steps
+    supports = [chunk.support for chunk in chunks]
     log_rates = list(learner.log_rates.values())
     for _ in range(MOST_SHRINKS):
-        acted = sum(
-            int(learner.safety_net_acted(s, steps, learner.answer(s)).sum()) for s in supports
-        )
+        acted = sum(int(learner.safety_net_acted(each).sum()) for each in supports)
         if acted <= RARELY * len(full):
             return
         torch._foreach_add_(log_rates, math.log(SHRINK))
@@ -68,31 +66,32 @@ def settle_step_sizes(learner: "MAML", validation: Episodes) -> None:
     torch._foreach_sub_(log_rates, MOST_SHRINKS * math.log(SHRINK))
 
 
-def with_safety_net(rule: Rule, objective: Objective, slack: float) -> Rule:
-    """Wrap `rule` so that it halves a task's steps whenever one would diverge.
+class SafetyNet:
+    """Halves a task's steps whenever one would diverge.
 
     A step diverges if it takes the loss above twice the initial loss plus `slack`. A halving also
     applies to all later steps. Until the first, the steps are exactly the rule's, overshoots and
     oscillations included.
     """
-    seen: tuple[Tensor, Tensor] | None = None
 
-    def update(weights: Weights, loss: Tensor, grads: Weights) -> Weights:
-        nonlocal seen
-        ceiling, share = seen or (2 * loss + slack, torch.ones_like(loss))
-        whole = rule(weights, loss, grads)
-        step = whole if (share == 1).all() else _scaled(whole, share)
+    def __init__(self, slack: float) -> None:
+        self.slack = slack
+        self.ceiling: Tensor | None = None
+        self.share: Tensor | None = None  # of each task's steps, once any has been halved
+
+    def step(self, iterate: Iterate, whole: Weights) -> Iterate:
+        """Take as much of the `whole` step as is safe."""
+        if self.ceiling is None:
+            self.ceiling = 2 * iterate.loss() + self.slack
         for _ in range(MOST_HALVINGS):
-            with torch.no_grad():
-                diverges = ~(objective(_after(weights, step)) <= ceiling) & loss.isfinite()
-            if not diverges.any():
+            trial = iterate.after(whole if self.share is None else _scaled(whole, self.share))
+            safe = trial.loss() <= self.ceiling
+            if safe.all() or not (diverges := ~safe & iterate.loss().isfinite()).any():
                 break
-            share = torch.where(diverges, share / 2, share)
-            step = _scaled(whole, share)
-        seen = ceiling, share
-        return step
-
-    return update
+            note_halving(diverges)
+            share = torch.ones_like(self.ceiling) if self.share is None else self.share
+            self.share = torch.where(diverges, share / 2, share)
+        return trial
 
 
 def with_line_search(rule: Rule, objective: Objective, *, second_order: bool) -> Rule:
@@ -113,7 +112,7 @@ def with_line_search(rule: Rule, objective: Objective, *, second_order: bool) ->
             # A non-negative parabola has its minimum before 2·loss/fall, so the trial stops there.
             reach = ((2 * loss + TINY) / (fall + TINY)).clamp_max(1)
             fall = reach * fall
-            bend = objective(_after(weights, _scaled(step, reach))) - loss + fall
+            bend = objective(after(weights, _scaled(step, reach))) - loss + fall
             fall = fall + ROUNDING * loss + TINY
             share = reach * fall / torch.maximum(2 * bend, fall)
         return _scaled(step, share)
@@ -123,7 +122,3 @@ def with_line_search(rule: Rule, objective: Objective, *, second_order: bool) ->
 
 def _scaled(step: Weights, share: Tensor) -> Weights:
     return {n: part * share.reshape(-1, *[1] * (part.dim() - 1)) for n, part in step.items()}
-
-
-def _after(weights: Weights, step: Weights) -> Weights:
-    return {name: value - step[name] for name, value in weights.items()}

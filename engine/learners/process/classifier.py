@@ -68,10 +68,12 @@ class NPClassifier(MetricLearner):
         centres = prototypes(support)
         classifiers = self.logit_scale * relevance * centres[:, None] / lengths(centres)
 
+        absent = self.family.space.restrict(torch.zeros_like(support.y[:, :1]), support)[..., None]
+
         def logits(queries: Tensor) -> Tensor:
-            scores = torch.einsum("tqf,tdwf->tdqw", queries, classifiers) / lengths(queries)
-            offered = self.family.space.restrict(scores.flatten(1, 2), support).view_as(scores)
-            return offered.log_softmax(-1).logsumexp(1) - math.log(z.shape[1])
+            # With the queries last, the softmax over a few ways is vectorised.
+            scores = torch.einsum("tdwf,tqf->tdwq", classifiers, queries) / lengths(queries).mT
+            return (scores + absent).log_softmax(2).logsumexp(1).mT - math.log(z.shape[1])
 
         return logits
 

@@ -129,11 +129,3 @@ class Blend(TableLearner):
         return (
             PointPredictor(lambda x: predictor.answers(x).centre) if self.classifies else predictor
         )
-
-    def safety_net_acted(self, support: Examples, steps: int, answer: Predictor) -> Tensor:
-        acted = [
-            each.safety_net_acted(support, each.default_steps, each.answer(support))
-            for each in self.learners
-            if each.has_safety_net and steps
-        ]
-        return torch.stack([support.mask.new_zeros(len(support.mask)), *acted]).any(0)

@@ -93,7 +93,7 @@ class LabelEncoding(Encoding):
 class PointEncoding(LabelEncoding):
     """Encodes labelled points of the plane. Files have the columns x1, x2 and label."""
 
-    chunk = 128  # so few that the activations of PLATIPUS's many networks stay in the cache
+    chunk = 4096  # so that the activations stay in the cache
 
     def inputs(self, x: Any, name: str) -> Tensor:
         # The keys of a data frame are its columns, and those of one of its rows are its index.
@@ -173,10 +173,12 @@ class ClassPrediction(Prediction):
         self._predictor = predictor
         self.classes = _array(classes)  # names the columns of `probabilities`
         self._count = x.shape[1]
+        chunk = max(chunk // predictor.passes_per_query, 1)
         # With no query at all, a blank one still gives every array its width.
         self._chunks = (x if self._count else x.new_zeros(1, 1, *x.shape[2:])).split(chunk, 1)
         logits, embeddings = zip(*map(predictor.outputs_and_embeddings, self._chunks), strict=True)
-        self.probabilities = self._join([part.cpu().double().softmax(-1) for part in logits])
+        chances = [part.cpu().double().mT.softmax(-2).mT for part in logits]  # vectorised this way
+        self.probabilities = self._join(chances)
         # [queries, width], or None if the learner has no embedding space.
         self.embeddings = None if embeddings[0] is None else self._join(embeddings)
         self.labels = self.classes[self.probabilities.argmax(-1)]

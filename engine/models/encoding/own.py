@@ -111,7 +111,7 @@ class OwnLabelEncoding(LabelEncoding):
 
     @property
     def chunk(self) -> int:  # type: ignore[override]
-        return min(max(CHUNK_NUMBERS // math.prod(self.family.input_shape), 1), 128)
+        return min(max(CHUNK_NUMBERS // math.prod(self.family.input_shape), 1), 4096)
 
     def ordered(self, labels: list[Hashable]) -> list[Hashable]:
         """Give the labels that all training tasks shared the outputs that they had then."""

@@ -31,3 +31,18 @@ def test_without_a_truth_the_error_is_on_the_points():
     model = engine.load("sinusoid/finetune")
     (answer,) = answers(model, replace(QUESTION, truth=None), [1])
     assert answer.error == pytest.approx(np.square(model.adapt(X, Y, 1).predict(X).mean - Y).mean())
+
+
+@pytest.mark.parametrize("name", ["maml", "finetune", "cavia", "anil", "llama", "platipus"])
+@pytest.mark.parametrize("points", [0, 2, 150])
+def test_steps_that_are_answered_together_have_their_own_bands_samples_and_errors(name, points):
+    model, x = engine.load(f"sinusoid/{name}"), np.linspace(-4, 4, points)
+    question = replace(QUESTION, x=x, y=np.cos(x), truth=None, levels=(0.5, 0.9), samples=True)
+    for steps, answer in enumerate(answers(model, question, range(5))):
+        adapted = model.adapt(x, question.y, steps)
+        alone = adapted.predict(GRID)
+        np.testing.assert_allclose(answer.bands[0.9], alone.interval(0.9), atol=2e-3)
+        np.testing.assert_allclose(answer.samples, alone.samples, atol=2e-3)
+        if points:
+            error = np.square(adapted.predict(x).mean - question.y).mean()
+            assert answer.error == pytest.approx(error, rel=1e-3)

@@ -98,12 +98,13 @@ def test_the_safety_net_halves_a_diverging_step_until_it_is_safe_and_keeps_it_so
 
 
 @torch.no_grad()
-def test_the_safety_net_says_where_it_acted_and_is_absent_in_training():
-    step, (episodes, _) = prepared("maml", step_size=0.002)
+@pytest.mark.parametrize("name", ["maml", "platipus"])
+def test_the_safety_net_says_where_it_acted_and_is_absent_in_training(name):
+    step, (episodes, _) = prepared(name, step_size=0.002)
     learner, support = step.learner.eval(), episodes.support
     wild = support._replace(x=support.x * torch.tensor([1, 40, 1])[:, None, None])
     answer = learner.answer(wild)
-    assert learner.safety_net_acted(wild, 10, answer).tolist() == [False, True, False]
+    assert learner.safety_net_acted(wild).tolist() == [False, True, False]
     assert answer.outputs(wild.x).abs().max() < 1000
     assert not learner.train().answer(wild).outputs(wild.x)[1].abs().max() < 1e6
 
@@ -117,7 +118,7 @@ def test_step_sizes_shrink_only_if_five_shot_tasks_would_lean_on_the_net(step_si
     )
     settle_step_sizes(learner, validation)
     assert (learner.rates()["head_bias"] < 0.99 * step_size) == shrinks
-    acted = learner.safety_net_acted(test.support, 10, learner.answer(test.support))
+    acted = learner.safety_net_acted(test.support)
     assert acted.float().mean() < 0.02
 
 

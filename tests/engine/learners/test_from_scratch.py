@@ -62,7 +62,7 @@ def test_the_safety_net_acts_on_under_one_percent_of_five_shot_episodes(name):
     if not available(learner.family.data_set):
         pytest.skip("the data set is absent")
     acted = [
-        learner.safety_net_acted(support, learner.default_steps, learner.answer(support))
+        learner.safety_net_acted(support)
         for support, *_ in benchmarks(learner.family)[1].episodes(300)
     ]
     assert torch.cat(acted).float().mean() < 0.01

@@ -1,7 +1,6 @@
 """Running a Plane scene's models over a grid."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from dashboard.live.view import Detail
 from dashboard.views.classify.plane.scene import PlaneScene
 from engine.display.series import Series
 from engine.evaluation.classifying import Labelled, accuracy, can_learn
+from engine.evaluation.paths import adapted_after
 from engine.evaluation.regions import SIDE, Regions, boundaries, grid, regions
 from engine.models.model import Model
 
@@ -57,7 +57,7 @@ def compute(scene: PlaneScene, models: Models, detail: Detail) -> Classified:
     if detail == "step":
         steps = [scene.steps if scene.step is None else min(scene.step, scene.steps)]
     adaptations = {
-        series: _adapted(scene, model, support, tests or support, steps[-1], detail)
+        series: _adapted(scene, model, support, tests or support, steps, detail)
         for series, model in models.items()
         if can_learn(model, support.labels)
     }
@@ -70,13 +70,19 @@ def cost(scene: PlaneScene) -> float:
 
 
 def _adapted(
-    scene: PlaneScene, model: Model, support: Labelled, scored: Labelled, until: int, detail: Detail
+    scene: PlaneScene,
+    model: Model,
+    support: Labelled,
+    scored: Labelled,
+    steps: list[int],
+    detail: Detail,
 ) -> Adaptation:
     span = scene.tasks.x_range
     nodes = grid(span, COARSE_SIDE if scene.tasks.labels else SIDE)
-    path = list(islice(model.trace(*support, scene.steps), until + 1))
+    reached = adapted_after(model, *support, steps, scene.steps)
+    path = list({adapted.steps: adapted for adapted in reached}.values())
     accuracies, maps = [], []
-    for adapted in path[-1:] if detail == "step" else path:
+    for adapted in path:
         mapped = detail == "all" or adapted is path[-1]
         answer = adapted.predict_classes(np.r_[nodes, scored.x] if mapped else scored.x)
         chances = answer.probabilities
@@ -86,4 +92,5 @@ def _adapted(
             if sampled is not None:
                 sampled = boundaries(sampled[:SAMPLED_BOUNDARIES, : len(nodes)], span)
             maps.append(Map(regions(chances[: len(nodes)], span), answer.classes, sampled))
-    return Adaptation(accuracies, maps, detail != "step" and path[-1].safety_net_acted)
+    halved = detail != "step" and path[-1].safety_net_acted  # its note would move a dragged chart
+    return Adaptation(accuracies, maps, halved)

@@ -36,7 +36,8 @@ def notes(result: Answered) -> Iterator[str]:
     elif scene.curves.trained_on:
         yield f"The learners were trained on another family, “{home.title}”."
     slow = {s: m.learner.default_steps for s, m in models.items() if s.about.step}
-    if hurried := [s for s, steps in slow.items() if steps > max(scene.steps, CurvesScene().steps)]:
+    usual = CurvesScene.model_fields["steps"].default
+    if hurried := [s for s, steps in slow.items() if steps > max(scene.steps, usual)]:
         steps = max(slow[series] for series in hurried)
         yield f"{_titles(hurried)} should have {steps} steps, as on the Leaderboard. Raise Steps."
     loudest = max(home.noise_levels)
