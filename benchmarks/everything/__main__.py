@@ -6,7 +6,7 @@ import time
 
 import torch
 
-from benchmarks.everything import commands, library, pages, pointer
+from benchmarks.everything import commands, learn, library, pages, pointer, sharing
 from benchmarks.everything.rows import Row
 
 SECTIONS = {
@@ -22,7 +22,9 @@ SECTIONS = {
     "click": pointer.clicks,
     "goals": pointer.goals,
     "drag": pointer.drags,
-    "job": pointer.beside_a_job,
+    "learn": learn.lessons,
+    "job": sharing.beside_a_job,
+    "costly": sharing.beside_costly_requests,
 }
 
 

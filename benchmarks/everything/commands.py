@@ -64,8 +64,13 @@ def commands() -> Iterator[Row]:
             support, query = inputs.table_file(home, 5), inputs.table_file(home, rows)
             return ["predict", "sinusoid/maml", "--support", support, "--query", query]
 
+        def predict_tasks(rows: int) -> list[object]:
+            table = inputs.table_file(home, rows)
+            return ["predict", "sinusoid/maml", "--support", table, "--query", table, "--task=task"]
+
         yield once("models", "models")
         yield sized("predict", "queries", (1, 20_000), predict)
+        yield sized("predict --task", "rows", TABLE_ROWS, predict_tasks)
         yield sized(
             "train sinusoid/np",
             "iterations",
@@ -78,6 +83,7 @@ def commands() -> Iterator[Row]:
             (20, 500),
             lambda tasks: ["bench", "sinusoid/maml", "--tasks", tasks],
         )
+        yield once("bench --seeds 2, of 10 iterations", "bench", "sinusoid/np@n10", "--seeds", 2)
         table = inputs.table_file(home, TABLE_ROWS[0])
         title = f"fit, {TABLE_ROWS[0]:,} rows, effort {QUICK_EFFORT}"
         yield once(title, "fit", table, "--effort", QUICK_EFFORT)

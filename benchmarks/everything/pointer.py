@@ -1,18 +1,14 @@
 """How soon the first chart comes, and how closely the charts follow a pointer."""
 
 import math
-import os
 import sys
 import tempfile
 import time
-import timeit
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median
-from unittest.mock import patch
 from urllib.parse import urlencode
-from urllib.request import urlopen
 
 from playwright.sync_api import Browser, Page
 
@@ -26,10 +22,8 @@ from dashboard.views.curves.page import VIEW
 from dashboard.views.curves.scene import CURVE_FAMILIES, MAX_POINTS, MAX_STEPS, CurvesScene
 from engine.models import store
 from engine.tasks.control import bodies
-from engine.training import jobs, training_jobs
-from engine.training.quick import quick_recipe
 
-LAUNCHES, CLICKS, REQUESTS = 3, 10, 50
+LAUNCHES, CLICKS = 3, 10
 DRAG_SECONDS = 3
 LAUNCH_SECONDS = 6
 CURVES_RATE, SIX_RATE, PLANE_RATE = 15, 8, 10
@@ -172,8 +166,8 @@ def _drag(browser: Browser, address: str) -> float:
         start = time.perf_counter()
         while (elapsed := time.perf_counter() - start) < DRAG_SECONDS:
             across, up = math.sin(2 * elapsed), math.cos(2 * elapsed)
+            # A move returns with the next frame. Any pause after it would miss some of the frames.
             page.mouse.move(x + (right - x) * across, y + (top - y) * up)
-            time.sleep(1 / 120)
         return elapsed / max(page.evaluate("paints.length"), 1)
 
 
@@ -188,28 +182,3 @@ def _costliest_six() -> CurvesScene:
         six = sorted(costs, key=costs.__getitem__)[-6:]
         scenes[sum(costs[name] for name in six)] = scene.changed(learners=six)
     return scenes[max(scenes)]
-
-
-def beside_a_job() -> Iterator[Row]:
-    """The server's answer to a drag on Curves, alone and while a model trains; medians."""
-    with (
-        inputs.scratch_home() as home,
-        patch.dict(os.environ, FEWSIGHT_HOME=str(home)),
-        driver.serving() as address,
-    ):
-
-        def answers(first_seed: int) -> float:
-            seeds = range(first_seed, first_seed + REQUESTS)
-            asks = [partial(urlopen, f"{address}/preview/curves?seed={seed}") for seed in seeds]
-            return median(timeit.timeit(ask, number=1) for ask in asks)
-
-        yield Row("With no job", [answers(0)], limit=INSTANT)
-        id = training_jobs.start(quick_recipe("sinusoid", "maml"))
-        try:
-            while (job := jobs.listed()[0]).active and not job.status.done:
-                time.sleep(0.1)
-            pause = answers(REQUESTS)
-            assert jobs.listed()[0].active, "the job ended too soon to be measured"
-        finally:
-            jobs.stop(id)
-        yield Row("Beside a job", [pause], limit=INSTANT)

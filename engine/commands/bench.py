@@ -64,7 +64,7 @@ def bench(
         workers = torch.get_num_threads() if choose_device(device).type == "cpu" else 2
     if seeds:
         return _retrain(names, seeds, device, workers, ship)
-    if reuse and not (names := unscored(names, tasks, only, published)):
+    if reuse and not (names := unscored(names, tasks, only, published, shipped=ship)):
         return typer.echo("Every row is current.")
     rows = []
     with progress_bar() as progress:
@@ -142,7 +142,7 @@ def _retrain(names: list[str], seeds: int, device: str | None, workers: int, shi
         found = retrainings(
             names, seeds, choose_device(device), ship=ship, workers=workers, progress=progress
         )
-        if lacking := unscored(names, None, "", False):
+        if lacking := unscored(names, None, "", False, shipped=ship):
             found = chain(
                 measure(lacking, device=device, workers=workers, progress=progress), found
             )

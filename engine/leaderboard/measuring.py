@@ -131,9 +131,15 @@ def planned(models: Sequence[str], only: str = "", published: bool = False) -> P
     return plan
 
 
-def unscored(models: Sequence[str], tasks: int | None, only: str, published: bool) -> list[str]:
-    """List the models that lack one of the planned rows, or have it from too few tasks."""
-    held = {name: {r.key: r.tasks for r in current_result(_card(name)).rows} for name in models}
+def unscored(
+    models: Sequence[str], tasks: int | None, only: str, published: bool, *, shipped: bool = False
+) -> list[str]:
+    """List the models that lack one of the planned rows, or have it from too few tasks.
+
+    With `shipped`, the user's own results do not count.
+    """
+    found = {name: current_result(_card(name), shipped=shipped) for name in models}
+    held = {name: {row.key: row.tasks for row in result.rows} for name, result in found.items()}
     lacking = {
         name
         for benchmark, names in planned(models, only, published)

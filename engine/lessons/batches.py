@@ -7,10 +7,9 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from engine.device import CPU
 from engine.learners.base import Learner, Predictor
 from engine.tasks.episode import Examples
-
-CPU = torch.device("cpu")
 
 
 def device_of(learner: Learner) -> torch.device:

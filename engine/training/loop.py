@@ -23,7 +23,7 @@ from engine.tasks.family import stream
 from engine.threads import one_thread
 from engine.training.batches import Batches
 from engine.training.checkpoint import Checkpoint
-from engine.training.ranks import by_leader
+from engine.training.ranks import by_leader, together
 from engine.training.reinforcing import reinforcing
 from engine.training.shrinking import shrink_step_sizes
 from engine.training.step import MetaStep
@@ -64,9 +64,8 @@ class Trainer:
     ) -> None:
         self.recipe, self.learner, self.device = recipe, learner.to(device).eval(), device
         self.path, self.progress, self.monitor = path, progress, monitor
-        together = distributed.is_initialized()
-        self.rank = distributed.get_rank() if together else 0
-        self.ranks = distributed.get_world_size() if together else 1
+        self.rank = distributed.get_rank() if together() else 0
+        self.ranks = distributed.get_world_size() if together() else 1
         self._follow_leader(lambda: Checkpoint.read(path, learner.state_dict()))
         self.began = time.monotonic() - self.checkpoint.position.seconds
         self.processor_began = time.process_time() - self.checkpoint.position.processor_seconds

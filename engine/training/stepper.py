@@ -14,6 +14,7 @@ from engine.tasks.control.base import Environment
 from engine.tasks.episode import tree_map
 from engine.training.accelerate import Function, compiled, graphed, traced
 from engine.training.batches import Batch, examples_in
+from engine.training.ranks import together
 from engine.training.step import MetaStep, Optimiser
 
 Mode = Literal["eager", "traced", "compiled", "graphed"]
@@ -75,7 +76,7 @@ def build_stepper(step: MetaStep, mode: Mode, state: Optimiser, batch: Batch) ->
     buffers = list(step.learner.buffers())
     saved = tree_map(Tensor.clone, buffers)
     stepper: Stepper
-    if distributed.is_initialized():
+    if together():
         gradient = hasten(step.gradient, state.weights, batch)
 
         def stepper(state: Optimiser, batch: Batch) -> Optimiser:

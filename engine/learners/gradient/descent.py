@@ -49,13 +49,10 @@ class Iterate:
         # A factored layer's gradient follows from that of its outputs.
         wanted = [v.uses[-1][1] if isinstance(v, Factored) else v for v in leaves.values()]
         # Tasks share no weights, so the sum's gradient is each task's own.
-        grads = torch.autograd.grad(
-            loss,
-            wanted,
-            torch.ones_like(loss),
-            create_graph=self.second_order,
-            materialize_grads=True,
-        )
+        with torch.enable_grad():
+            grads = torch.autograd.grad(
+                loss.sum(), wanted, create_graph=self.second_order, materialize_grads=True
+            )
         return dict(zip(leaves, map(self._gradient, leaves.values(), grads), strict=True))
 
     def _recorded(self) -> tuple[Weights, Tensor]:
