@@ -73,7 +73,7 @@ def stamps(paths: Iterable[Path]) -> tuple[tuple[Path, int, int], ...]:
     """Return a value that changes whenever one of these files comes, goes or is written again."""
     found = []
     for path in paths:
-        with suppress(OSError):  # deleted meanwhile
+        with suppress(OSError):  # it is not there
             status = path.stat()
             found.append((path, status.st_ino, status.st_mtime_ns))
     return tuple(found)

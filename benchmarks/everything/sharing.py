@@ -9,19 +9,23 @@ import timeit
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
+from itertools import count, islice
 from statistics import median
 from unittest.mock import patch
 from urllib.parse import urlencode, urlsplit
 from urllib.request import urlopen
 
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ClientState_pb2 import ClientState
+
 from benchmarks import driver
 from benchmarks.everything import inputs
 from benchmarks.everything.rows import INSTANT, Row
-from benchmarks.room.visits import training
+from benchmarks.room.visits import staying, training
 from dashboard.views.curves.scene import MAX_POINTS, MAX_STEPS, CurvesScene
 from engine.training import jobs
 
-REQUESTS, COSTLY_REQUESTS = 50, 60
+REQUESTS, COSTLY_REQUESTS, TABS = 50, 60, 10
 WATCHED_SECONDS = 5
 COSTLY = "llama platipus meta-critic meta-lstm policy-optimiser lstm-optimiser finetune maml"
 
@@ -63,7 +67,8 @@ def beside_costly_requests() -> Iterator[Row]:
     scene = CurvesScene(learners=tuple(COSTLY.split()), steps=MAX_STEPS, samples=True, panels=True)
     points = list(zip(*inputs.examples(scene.curves, MAX_POINTS), strict=True))
     scene = scene.changed(points=points, bands=(50, 80, 95), suggest=True)
-    paths = (f"/steps/curves?{urlencode(scene.changed(seed=s).link())}" for s in range(10**6))
+    links = (urlencode(scene.changed(seed=seed).link()) for seed in count())
+    paths = (f"/steps/curves?{link}" for link in links)
     with inputs.scratch_home() as home, driver.serving(env={"FEWSIGHT_HOME": str(home)}) as address:
 
         def costly() -> float:
@@ -71,9 +76,10 @@ def beside_costly_requests() -> Iterator[Row]:
 
         costly()  # loads its models
         yield Row("A costly request, alone", [alone := costly()])
+        port = urlsplit(address).port or 0
         with ExitStack() as waiting:
             for _ in range(COSTLY_REQUESTS):
-                connection = socket.create_connection(("127.0.0.1", urlsplit(address).port))
+                connection = socket.create_connection(("127.0.0.1", port))
                 request = f"GET {next(paths)} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n"
                 waiting.enter_context(connection).sendall(request.encode())
             for what, path in (("A file", "assets/ui/web/chart.js"), ("A drag", "preview/curves")):
@@ -81,3 +87,10 @@ def beside_costly_requests() -> Iterator[Row]:
                 yield Row(f"{what}, behind {COSTLY_REQUESTS} of them", [seconds], limit=INSTANT)
         # The one that had begun is finished first.
         yield Row("A costly request, once those are abandoned", [costly()], limit=3 * alone)
+        with ExitStack() as tabs:
+            for link in islice(links, TABS):
+                viewer, _ = tabs.enter_context(staying(port, 0))
+                opening = BackMsg(rerun_script=ClientState(query_string=link))
+                viewer.client.socket.send(opening.SerializeToString())
+            time.sleep(1)  # for their runs to reach the queue
+        yield Row(f"The same, once {TABS} tabs of such links close", [costly()], limit=3 * alone)

@@ -118,7 +118,7 @@ def staying(port: int, seed: int) -> Iterator[tuple[Viewer, Visit]]:
     """A failure ends the stay, and goes on its record."""
     host, record = f"127.0.0.1:{port}", Visit()
     address, origin = f"ws://{host}/_stcore/stream", Origin(f"http://{host}")
-    with connect(address, origin=origin, max_size=None, proxy=None) as socket:
+    with connect(address, origin=origin, max_size=None, max_queue=None, proxy=None) as socket:
         try:
             yield Viewer(Client(socket, port), seed), record
         except (Failure, OSError, WebSocketException) as error:

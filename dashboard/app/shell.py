@@ -11,6 +11,7 @@ from types import ModuleType
 import streamlit as st
 
 from dashboard.assets import asset
+from dashboard.internals.streamlit import tab_has_gone
 from dashboard.ui import address, bridge
 from dashboard.ui.text import fail
 from engine.errors import FewsightError
@@ -85,6 +86,7 @@ def main() -> None:
 def frame(name: str, draw: Callable[[], object]) -> str | None:
     """Draw a page between the header's tools, or else return the page that the viewer is off to."""
     tools = imported("presenting.tools")
+    imported("live.workers").before_costly.set(_stop_if_abandoned)
     bridge.deliver()
     if address.destination() in (None, name):
         address.enter(name)
@@ -114,6 +116,11 @@ def explain(error: Exception) -> bool:
             icon=":material/error:",
         )
     return True
+
+
+def _stop_if_abandoned() -> None:
+    if tab_has_gone():
+        st.stop()
 
 
 def _page(name: str) -> st.Page:

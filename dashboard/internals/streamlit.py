@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from streamlit import config
+from streamlit import config, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 UPLOAD_ROUTE = "/_stcore/upload_file/"  # then the session's id, and the file's
@@ -28,3 +28,11 @@ def release_uploads(uploads: Iterable[Any]) -> None:
     context: Any = get_script_run_ctx()
     for upload in uploads:
         context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)
+
+
+def tab_has_gone() -> bool:
+    """Tell whether this thread is running a page for a tab that is no longer connected."""
+    context = get_script_run_ctx(suppress_warning=True)
+    if context is None or not runtime.exists():
+        return False
+    return not runtime.get_instance().is_active_session(context.session_id)

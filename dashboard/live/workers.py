@@ -16,6 +16,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -33,6 +34,9 @@ COSTLY_NICENESS = 8  # after the other viewers, and before a training job
 PRELOADED = tuple(f"dashboard.views.{page}.page" for page in ("curves", "classify", "control"))
 # Workers forked from one clean process share its copy of PyTorch. That is only safe on Linux.
 PROCESSES: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+
+# Called when the turn of its thread's costly call has come. It may raise, to drop the call.
+before_costly: ContextVar[Callable[[], None] | None] = ContextVar("before_costly", default=None)
 
 
 class _Worker:
@@ -79,6 +83,8 @@ class Workers:
         if not costly:
             return self._run(function, arguments)
         with self._costly_turn:
+            if check := before_costly.get():
+                check()
             if not self._ready:
                 return self._run(function, arguments)
             if not self._for_costly or self._for_costly.pipe.closed:

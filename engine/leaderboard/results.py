@@ -20,7 +20,7 @@ from engine.evaluation.statistics import Score
 from engine.files import locked, write_atomically
 from engine.models.card import Card
 from engine.models.store import result_path
-from engine.paths import home
+from engine.paths import SHIPPED, home
 from engine.settings import Settings, unset
 from engine.tasks.episode import EpisodeSpec
 from engine.versioned import NewerFormat, Versioned
@@ -234,9 +234,10 @@ def unreadable(cards: Iterable[Card]) -> list[str]:
     return [f"{error} Its scores are left out." for error in found if isinstance(error, Exception)]
 
 
-def own_files() -> Iterator[Path]:
-    """Yield the files of the scores and times that the user has measured."""
-    return (home() / "results").rglob("*.json")
+def files() -> Iterator[Path]:
+    """Yield every file of scores or of times: the shipped ones, and the user's."""
+    yield from (SHIPPED / "timings.json", *SHIPPED.glob("*/*/result.json"))
+    yield from (home() / "results").rglob("*.json")
 
 
 def _stored(card: Card, own: bool = True) -> Iterator[Result | FewsightError]:

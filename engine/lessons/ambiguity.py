@@ -27,11 +27,8 @@ class Hypotheses:
 
 
 @torch.no_grad()
-def hypotheses(model: Model, x: np.ndarray, y: np.ndarray, *, hasty: bool = False) -> Hypotheses:
-    """Adapt a model to the points, and sort its curves into waves, lines and blends.
-
-    A `hasty` answer does not find out whether the safety net acted, which doubles the work.
-    """
+def hypotheses(model: Model, x: np.ndarray, y: np.ndarray) -> Hypotheses:
+    """Adapt a model to the points, and sort its curves into waves, lines and blends."""
     adapted, inputs = model.adapt(x, y), as_inputs(GRID, 1, model.device)
     predictor = adapted.predictor
     if isinstance(predictor, SampledCurves):
@@ -47,7 +44,7 @@ def hypotheses(model: Model, x: np.ndarray, y: np.ndarray, *, hasty: bool = Fals
         masses = predictor.log_weights.exp().view(len(predictor.forms), -1).sum(1)
         line = float(masses[[isinstance(form, Line) for form in predictor.forms]].sum())
         shares = np.array([1 - line, line, 0])
-    return Hypotheses(curves, kinds, shares, not hasty and adapted.safety_net_acted)
+    return Hypotheses(curves, kinds, shares, adapted.safety_net_acted)
 
 
 def _distance(curves: np.ndarray, form: Form) -> np.ndarray:

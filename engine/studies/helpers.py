@@ -25,6 +25,7 @@ from engine.training.loop import Trainer
 CPU = torch.device("cpu")
 TASKS = 1000
 BATCH = 200
+BLOCKS = 25  # of a point's tasks, for paired comparisons
 ITERATIONS = {"maml": 1000, "finetune": 2000, "np": 1000}
 INNER_STEPS = 2  # in training; tests take the usual 10
 
@@ -143,4 +144,14 @@ def point(
 ) -> Point:
     """Summarise the episodes' scores as one point of a panel's series."""
     score = Score.of(values)
-    return Point(panel=panel, series=series, x=x, score=score, tasks=len(values), choice=choice)
+    runs = values.double().tensor_split(min(BLOCKS, len(values))) if score.margin else ()
+    blocks = tuple(float(f"{run.mean():.5g}") for run in runs)
+    return Point(
+        panel=panel,
+        series=series,
+        x=x,
+        score=score,
+        tasks=len(values),
+        blocks=blocks,
+        choice=choice,
+    )

@@ -7,7 +7,7 @@ from engine.evaluation.statistics import Estimate
 from engine.models.model import Model
 from engine.studies.base import Chart, Lab, Panel, Study, Trial, title_of
 from engine.studies.helpers import drawn, point, scored
-from engine.studies.optimisers import tuned
+from engine.studies.optimisers import best_first
 from engine.studies.reading import change, grouped, leaders, reaching, rounded, standing
 from engine.studies.records import Findings, Line, TrialResult
 
@@ -33,7 +33,7 @@ def optimised(lab: Lab, name: str, shots: int) -> TrialResult:
     """Score a gradient learner at one support size, as it does best on validation tasks."""
     learner, (family, series) = Model.load(name, device="cpu").learner, name.split("/")
     validation = drawn(learner.family, shots, lab.scaled(VALIDATION_TASKS), "validation")
-    best = tuned(learner, validation, [lab.scaled(count) for count in STEPS])
+    best = best_first(learner, validation, [lab.scaled(count) for count in STEPS])[0]
     errors = scored(best.learner, drawn(learner.family, shots, lab.scaled(TASKS)), best.steps)
     choice = f"{best.steps} steps of {best.optimiser}"
     return TrialResult(points=(point(family, series, shots, errors, choice),))

@@ -95,11 +95,13 @@ def candidates(learner: MetaLearner) -> Iterator[tuple[str, MetaLearner]]:
     yield "L-BFGS", WithOptimiser(learner, lbfgs, line_search=True)
 
 
-def tuned(learner: MetaLearner, validation: Sequence[Episodes], steps: Collection[int]) -> Tuned:
-    """Return the optimiser and the number of steps with the lowest mean error on `validation`."""
+def best_first(
+    learner: MetaLearner, validation: Sequence[Episodes], steps: Collection[int]
+) -> list[Tuned]:
+    """Order every optimiser and number of steps by its mean error on `validation`."""
     errors = {
         Tuned(candidate, name, count): mean_error(values)
         for name, candidate in candidates(learner)
         for count, values in by_step(candidate, validation, steps).items()
     }
-    return min(errors, key=errors.__getitem__)
+    return sorted(errors, key=errors.__getitem__)

@@ -24,7 +24,7 @@ def lowest(line: Line) -> float | str:
 
 
 def change(before: Estimate, after: Estimate) -> int:
-    """Return the sign of a change, or 0 if the two estimates' intervals overlap."""
+    """Return the sign of a change, or 0 if the two estimates do not clearly differ."""
     return 0 if not before.apart(after) else 1 if after.value > before.value else -1
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 from pydantic import Field
 
-from engine.evaluation.statistics import Estimate, Score
+from engine.evaluation.statistics import Estimate, Score, margin
 from engine.paths import SHIPPED, home
 from engine.settings import Settings, unset
 from engine.versioned import Versioned
@@ -20,6 +21,8 @@ class Point(Settings):
     x: float | str
     score: Score
     tasks: int
+    # The means of equal runs of its tasks, for paired comparisons.
+    blocks: tuple[float, ...] = Field((), exclude_if=lambda means: not means)
     choice: str | None = Field(None, exclude_if=unset)  # what was picked on validation tasks
 
 
@@ -44,11 +47,34 @@ class TrialResult(Settings):
     seconds: float = 0
 
 
+class Paired(Estimate):
+    """Is one model's estimate, which can be set against another's on the same tasks."""
+
+    blocks: tuple[float, ...] = ()
+
+    def apart(self, other: Estimate) -> bool:
+        """Tell whether the paired difference is clear or, with nothing to pair, the bands part.
+
+        Pairing cancels the difficulty of the tasks that both met, and stays valid if they met none.
+        """
+        if isinstance(other, Paired) and len(self.blocks) == len(other.blocks) > 1:
+            gaps = np.subtract(self.blocks, other.blocks)
+            return bool(abs(gaps.mean()) > margin(gaps))
+        return super().apart(other)
+
+
 def over_seeds(scores: list[Score]) -> Estimate:
     """Return the range of several training seeds' means or, for one model, its 95% interval."""
     means = [float("inf") if score.mean is None else score.mean for score in scores]
-    margin = (scores[0].margin or 0) if len(scores) == 1 else 0
-    return Estimate(fmean(means), min(means) - margin, max(means) + margin)
+    half = (scores[0].margin or 0) if len(scores) == 1 else 0
+    return Estimate(fmean(means), min(means) - half, max(means) + half)
+
+
+def _estimate(seeds: list[Point]) -> Estimate:
+    estimate = Paired(*over_seeds([point.score for point in seeds]))
+    if len(seeds) == 1:  # between seeds, the luck of training counts too
+        estimate.blocks = seeds[0].blocks
+    return estimate
 
 
 Line = dict[float | str, Estimate]
@@ -57,6 +83,7 @@ Line = dict[float | str, Estimate]
 class Findings(Versioned):
     """Holds the results of all of a study's trials."""
 
+    format: int = 2  # format 1 lacks the points' blocks
     study: str
     # Keyed by trial: its arguments, with the hash of each model that it read.
     runs: dict[str, TrialResult]
@@ -76,13 +103,13 @@ class Findings(Versioned):
 
     def lines(self, panel: str) -> dict[str, Line]:
         """Return a panel's series, each with its estimate over seeds at every x."""
-        scores: dict[str, dict[float | str, list[Score]]] = {}
+        found: dict[str, dict[float | str, list[Point]]] = {}
         for point in self.points():
             if point.panel == panel:
-                scores.setdefault(point.series, {}).setdefault(point.x, []).append(point.score)
+                found.setdefault(point.series, {}).setdefault(point.x, []).append(point)
         return {
-            series: {x: over_seeds(seeds) for x, seeds in line.items()}
-            for series, line in scores.items()
+            series: {x: _estimate(seeds) for x, seeds in line.items()}
+            for series, line in found.items()
         }
 
     def at(self, panel: str, x: float | str) -> dict[str, Estimate]:

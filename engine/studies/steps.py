@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import product
 
-from engine.evaluation.statistics import Estimate
 from engine.models.model import Model
 from engine.recipes import recipe_for
 from engine.studies.base import SEEDS, Chart, Lab, Panel, Study, Trial, title_of
@@ -17,7 +16,7 @@ from engine.studies.helpers import (
     task_conditioned,
     trained,
 )
-from engine.studies.optimisers import tuned
+from engine.studies.optimisers import best_first
 from engine.studies.reading import change, grouped, lowest, rounded
 from engine.studies.records import Findings, TrialResult
 from engine.tasks.linear import SINUSOID
@@ -31,19 +30,21 @@ PANELS = (
     Panel(name="sine-line", title="Noisy sines or lines", x="Gradient steps", log_x=True),
     Panel(name="gp-rbf", title="Smooth random curves", x="Gradient steps", log_x=True),
 )
-# A panel that is not drawn: by family, each task's error at the last step less that at TRAINED.
-# The tasks are the same, so this is far more certain than the two bands suggest.
-GROWTH = "growth"
 
 
-def stepped(lab: Lab, name: str) -> TrialResult:
-    """Score a shipped model after each number of steps of its best optimiser."""
+def best_by_steps(lab: Lab, name: str) -> TrialResult:
+    """Score a shipped model after each number of steps, of the best optimiser for that number."""
     learner, (family, series) = Model.load(name, device="cpu").learner, name.split("/")
     validation = drawn(learner.family, SHOTS, lab.scaled(VALIDATION_TASKS), "validation")
-    best = tuned(learner, validation, STEPS)
-    errors = by_step(best.learner, drawn(learner.family, SHOTS, lab.scaled(TASKS)), STEPS)
-    growth = point(GROWTH, series, family, errors[STEPS[-1]] - errors[TRAINED], best.optimiser)
-    return TrialResult(points=(*(point(family, series, *item) for item in errors.items()), growth))
+    best = {each.steps: each for each in reversed(best_first(learner, validation, STEPS))}
+    tests = drawn(learner.family, SHOTS, lab.scaled(TASKS))
+    errors = {one: by_step(one, tests, STEPS) for one in {each.learner for each in best.values()}}
+    return TrialResult(
+        points=tuple(
+            point(family, series, steps, errors[each.learner][steps], each.optimiser)
+            for steps, each in sorted(best.items())
+        )
+    )
 
 
 def oracle(lab: Lab, seed: int) -> TrialResult:
@@ -59,7 +60,7 @@ def oracle(lab: Lab, seed: int) -> TrialResult:
 def trials() -> Iterator[Trial]:
     """Yield a trial for each shipped model, and one for each seed of the oracle."""
     for name in (f"{panel.name}/{learner}" for panel, learner in product(PANELS, LEARNERS)):
-        yield Trial(stepped, (name,), reads=(name,))
+        yield Trial(best_by_steps, (name,), reads=(name,))
     for seed in SEEDS:
         yield Trial(oracle, (seed,), trains=("sinusoid/maml", "sinusoid/finetune"))
 
@@ -81,13 +82,15 @@ def answer(findings: Findings) -> list[str]:
 
 
 def _growth(findings: Findings, name: str, panel: Panel) -> int:
-    return change(Estimate(0, 0, 0), findings.lines(GROWTH)[name][panel.name])
+    line = findings.lines(panel.name)[name]
+    return change(line[TRAINED], line[STEPS[-1]])
 
 
 def _course(findings: Findings, name: str, panel: Panel) -> str:
     line, title = findings.lines(panel.name)[name], title_of(name)
     if name != "maml":
-        title += f" ({findings.choices(GROWTH, name)[panel.name]})"
+        choices = findings.choices(panel.name, name)
+        title += f" ({', then '.join(dict.fromkeys([choices[TRAINED], choices[STEPS[-1]]]))})"
     ends, best = f"from {rounded(line[TRAINED])} to {rounded(line[STEPS[-1]])}", lowest(line)
     return (
         f"{title} stays near {rounded(line[TRAINED])}",
@@ -100,10 +103,9 @@ STUDY = Study(
     name="steps",
     question="Do more gradient steps help or overfit?",
     method="The shipped models take up to 100 steps on the same 5 points of 1,000 test tasks. "
-    "Fine-tuning and training from scratch use gradient descent, Adam or L-BFGS, whichever gets "
-    f"lowest on {VALIDATION_TASKS} validation tasks. A rise or a fall is judged on each task's own "
-    "change, so it can be clear where the bands overlap. The oracle is a network of the same size, "
-    "trained with three seeds. After Finn and Levine (2018).",
+    "Fine-tuning and training from scratch use gradient descent, Adam or L-BFGS, whichever is "
+    f"best for that many steps on {VALIDATION_TASKS} validation tasks. The oracle is a network of "
+    "the same size, trained with three seeds. After Finn and Levine (2018).",
     trials=trials,
     charts=(Chart(panels=PANELS, answer=answer),),
 )

@@ -22,8 +22,17 @@ def stream(*key: object, device: torch.device | str = "cpu") -> torch.Generator:
     return torch.Generator(device).manual_seed(int.from_bytes(digest[:8]) >> 1)
 
 
+class _Hashable:
+    """Turns a frozen dataclass's lists into tuples, since families are the keys of caches."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, list):
+                object.__setattr__(self, name, tuple(value))
+
+
 @dataclass(frozen=True)
-class Parameter:
+class Parameter(_Hashable):
     """Describes a task's hidden parameter: uniform over its range, or one of its `options`."""
 
     name: str
@@ -35,7 +44,7 @@ class Parameter:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Family(ABC):
+class Family(_Hashable, ABC):
     """Is a distribution over tasks, with the protocols that its models are scored on."""
 
     kind: ClassVar[Kind]

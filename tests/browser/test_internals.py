@@ -4,7 +4,7 @@ import re
 from importlib.resources import files
 from pathlib import Path
 
-from streamlit import config
+from streamlit import config, runtime
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import ScriptRunContext
 from streamlit.web.server.starlette import starlette_routes
@@ -16,13 +16,14 @@ from dashboard.internals import streamlit as internals
 
 def ours(*suffixes):
     paths = (path for path in assets.ROOT.rglob("*") if path.suffix in suffixes)
-    return {path.name: path.read_text(encoding="utf-8") for path in paths}
+    return {path: path.read_text(encoding="utf-8") for path in paths}
 
 
 def test_streamlits_python_has_what_is_taken_from_it(monkeypatch, tmp_path):
     assert internals.index_page("<!-- ours -->").count("<!-- ours -->") == 1
     assert f"/{starlette_routes.BASE_ROUTE_UPLOAD_FILE}/" == internals.UPLOAD_ROUTE
     assert {"uploaded_file_mgr", "session_id"} <= ScriptRunContext.__annotations__.keys()
+    assert callable(runtime.Runtime.is_active_session)
     assert callable(MemoryUploadedFileManager.remove_file)
     monkeypatch.setattr(config, "_main_script_path", None)
     internals.read_settings_beside(tmp_path / "app.py")
@@ -32,15 +33,16 @@ def test_streamlits_python_has_what_is_taken_from_it(monkeypatch, tmp_path):
 def test_streamlits_page_has_every_name_that_the_styles_and_scripts_use():
     scripts = Path(str(files("streamlit") / "static")).rglob("*.js")
     theirs = b"".join(path.read_bytes() for path in scripts)
-    names = r"\bst[A-Z]\w+|data-stale|data-test-script-state|WEBSOCKET_CONNECTED|notRunning"
-    used = set(re.findall(names, "".join(ours(".css", ".js").values())))
-    assert {"stSidebar", "stSkeleton"} < used
+    names = r"\bst[A-Z]\w+|data-(?:stale|tag-index|test-script-state)"
+    names += "|WEBSOCKET_CONNECTED|notRunning"
+    used = set(re.findall(names, "".join(ours(".css", ".js", ".py").values())))
+    assert {"stSidebar", "stSkeleton", "data-tag-index"} < used
     assert {name for name in used if name.encode() not in theirs} == set()
 
 
 def test_no_other_script_reaches_into_either_library():
     reaching = re.compile(r"\._full|\.js-(line|fill)|\bst[A-Z]\w+")
-    found = {name for name, code in ours(".js").items() if reaching.search(code)}
+    found = {path.name for path, code in ours(".js").items() if reaching.search(code)}
     assert found == {"plotly.js", "streamlit.js"}
 
 

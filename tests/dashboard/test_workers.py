@@ -11,6 +11,7 @@ from types import ModuleType
 
 import psutil
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from dashboard.live import models
 from dashboard.live.workers import COSTLY_NICENESS, NICENESS, Workers
@@ -102,6 +103,25 @@ def test_a_costly_call_has_a_worker_of_its_own_that_gives_way():
         a_workers_id(workers)
         assert workers.run(os.nice, 0) == min(os.nice(0) + NICENESS, 19)
         assert workers.run(os.nice, 0, costly=True) == min(os.nice(0) + COSTLY_NICENESS, 19)
+
+
+@pytest.mark.parametrize(("gone", "done"), [(False, ["light", "costly"]), (True, ["light"])])
+def test_a_costly_call_is_dropped_if_its_tab_has_gone(monkeypatch, gone, done):
+    def page(calls):
+        from dashboard.app import shell
+        from dashboard.live.workers import Workers
+
+        def draw():
+            workers = Workers(1)
+            workers.run(calls.append, "light")
+            workers.run(calls.append, "costly", costly=True)
+
+        shell.frame("curves", draw)
+
+    monkeypatch.setattr("dashboard.app.shell.tab_has_gone", lambda: gone)
+    calls = []
+    assert not AppTest.from_function(page, args=(calls,), default_timeout=60).run().exception
+    assert calls == done
 
 
 def test_a_worker_ends_with_a_server_that_is_killed():

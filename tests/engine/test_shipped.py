@@ -101,11 +101,10 @@ def test_an_agent_repeats_the_first_episodes_of_its_result(name):
 
 def test_the_agents_results_meet_their_targets():
     def earned(name, step=None):
-        [row] = Result.read(result_path(name, shipped=True)).rows
-        return row.by_step[step].score if step else row.scores["return"]
+        [[entry]] = entries([Card.read(SHIPPED / name / CARD)]).values()
+        return entry.score("return", step)
 
-    assert earned("navigation/maml", 1).mean > -9
-    assert earned("navigation/maml").mean > -3
+    assert earned("navigation/maml").mean > earned("navigation/maml", 1).mean > -9
     assert earned("bandit/rl2").mean > 6.55
     assert earned("bandit-long/rl2").mean > 77
     [row] = Result.read(result_path("cheetah-direction/maml", shipped=True)).rows
@@ -130,4 +129,4 @@ def test_the_agents_results_meet_their_targets():
 def test_a_model_meets_the_score_on_its_card(name):
     model = load(name, device="cpu")
     measured, stated = validate(model.learner, torch.device("cpu")), model.card.validation
-    assert measured.value == pytest.approx(stated.value, rel=0.03, abs=1e-4)
+    assert measured.value == pytest.approx(stated.value, rel=0.03, abs=1e-8)

@@ -18,7 +18,8 @@ from engine.wording import listing
 ROW, FRAME = 18, 120  # pixels
 TASKS = {"curve": "curves", "plane": "the plane", "image": "images", "control": "control"}
 GROUPS = {
-    "Optimisation": "gradient learners",
+    "Optimisation": "gradient meta-learners",
+    "Fine-tuning": "plain fine-tuning",
     "Neural process": "neural processes",
     "Metric": "metric learners",
     "Model": "model-based learners",
@@ -45,6 +46,12 @@ def _luck(boards: Sequence[Board]) -> str:
     return "Each model was trained once, so close ranks may be the luck of training."
 
 
+def _group(standing: Standing) -> str:
+    """Return a learner's kind. A lead by fine-tuning is no credit to the gradient meta-learners."""
+    about = series_of(standing).about
+    return "Fine-tuning" if about.name == "finetune" else about.group
+
+
 def _leads(boards: Sequence[Board]) -> Iterator[str]:
     """Say for each kind of task which kind of learner leads most often, and what it costs."""
     for kind, tasks in TASKS.items():
@@ -52,7 +59,7 @@ def _leads(boards: Sequence[Board]) -> Iterator[str]:
         costs: dict[str, list[float]] = defaultdict(list)
         for board in own:
             # The best of each kind comes last, and so is the one that counts.
-            best = {series_of(s).about.group: s.entry.card for s in reversed(board.leaders)}
+            best = {_group(s): s.entry.card for s in reversed(board.leaders)}
             for group, card in best.items():
                 costs[group].append(board.core_seconds(card))
         if not costs:
@@ -71,8 +78,7 @@ def _figure(boards: Sequence[Board]) -> Figure:
             cells[series_of(standing).method].append((column, board, standing))
 
     def order(method: str) -> tuple[int, int]:
-        group = series_of(cells[method][0][2]).about.group
-        return list(GROUPS).index(group), -len(cells[method])
+        return list(GROUPS).index(_group(cells[method][0][2])), -len(cells[method])
 
     methods = sorted(cells, key=order)
     titles = [

@@ -28,7 +28,7 @@ def edition() -> Edition:
     """Return the present edition."""
     cards = models.cards()
     # The cards are read again only when one changes, and an edition keeps their id from reuse.
-    return Edition(cards, (id(cards), stamps(results.own_files())))
+    return Edition(cards, (id(cards), stamps(results.files())))
 
 
 @lru_cache(KEPT)

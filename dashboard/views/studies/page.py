@@ -54,7 +54,8 @@ def show() -> None:
     runs = findings.runs.values()
     st.caption(
         f"**Method.** {study.method} Bands are 95% intervals over tasks for a shipped model, and "
-        f"the range over seeds otherwise. {command} runs it again; it took "
+        "the range over seeds otherwise. Shipped models are compared on the same tasks, so a gap "
+        f"can be clear where their bands overlap. {command} runs it again; it took "
         f"{duration(sum(run.seconds for run in runs))} on "
         f"{plain(listing(sorted({run.hardware for run in runs})))}.",
         width=860,

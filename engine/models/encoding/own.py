@@ -111,7 +111,8 @@ class OwnLabelEncoding(LabelEncoding):
 
     @property
     def chunk(self) -> int:  # type: ignore[override]
-        return min(max(CHUNK_NUMBERS // math.prod(self.family.input_shape), 1), 4096)
+        shape = self.family.input_shape  # an image's activations are many times its own size
+        return min(max(CHUNK_NUMBERS // math.prod(shape), 1), 128 if len(shape) > 1 else 1024)
 
     def ordered(self, labels: list[Hashable]) -> list[Hashable]:
         """Give the labels that all training tasks shared the outputs that they had then."""

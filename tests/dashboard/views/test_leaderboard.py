@@ -17,6 +17,7 @@ from dashboard.figures.leaderboard import overview, ranked, real_tables, section
 from dashboard.figures.leaderboard.board import ResultsIndex
 from dashboard.live import models
 from dashboard.views.curves.scene import CurvesScene
+from dashboard.views.leaderboard import memo
 from dashboard.views.leaderboard.rows import _sortable, episode_link
 from engine.leaderboard import rerun, results
 from engine.leaderboard.extremes import extremes
@@ -24,6 +25,7 @@ from engine.leaderboard.published import in_maml_table
 from engine.leaderboard.ranking import standings
 from engine.leaderboard.real_tables import RealTable, RealTables
 from engine.models import store
+from engine.paths import SHIPPED
 from engine.recipes import recipe_for
 from engine.studies import STUDIES
 from engine.tasks import FAMILIES
@@ -222,6 +224,33 @@ def test_a_damaged_result_is_named_and_passed_over(home, damage):
     app = opened(family="amplitude")
     assert not app.exception and "MAML" in set(shown(app)["Model"])
     assert "maml.json is damaged" in app.warning[0].value.replace("\\", "")
+
+
+@pytest.mark.parametrize("shipped", [False, True])
+def test_a_board_is_kept_until_a_score_is_written(home, tmp_path, monkeypatch, shipped):
+    for module in (store, results):
+        monkeypatch.setattr(module, "SHIPPED", tmp_path / "shipped")
+    shutil.copytree(SHIPPED / "amplitude" / "maml", tmp_path / "shipped" / "amplitude" / "maml")
+    path = store.result_path("amplitude/maml", shipped=True)
+    result, family = results.Result.read(path), FAMILIES["amplitude"]
+    path.unlink()
+    before = memo.index(memo.edition(), family)
+    assert not before.entries and memo.index(memo.edition(), family) is before
+    results.save(result, ship=shipped)
+    assert memo.index(memo.edition(), family).entries.keys() == {row.key for row in result.rows}
+
+
+def test_a_family_that_was_given_lists_has_a_board():
+    family = FAMILIES["amplitude"]
+    listed = replace(family, x_range=list(family.x_range), parameters=list(family.parameters))
+    assert memo.index(memo.edition(), listed) is memo.index(memo.edition(), family)
+
+
+def test_a_lead_by_fine_tuning_is_not_credited_to_meta_learning():
+    cards = {name: store.cards()[name] for name in ("rings/finetune",)}
+    index = ResultsIndex.of(FAMILIES["rings"], cards)
+    (sentence,) = overview.section([index.board(index.benchmarks[0])]).text
+    assert "plain fine-tuning on the plane (1 of 1" in sentence
 
 
 def test_a_row_says_that_its_model_was_trained_on_other_ranges():

@@ -11,7 +11,7 @@ from engine.evaluation.evaluate import evaluate
 from engine.evaluation.reliability import Reliability
 from engine.leaderboard import results, timing
 from engine.leaderboard.entries import entries
-from engine.leaderboard.measuring import measure, planned
+from engine.leaderboard.measuring import measure, planned, unscored
 from engine.leaderboard.seeds import folder_of
 from engine.models import store
 from engine.paths import SHIPPED
@@ -121,6 +121,14 @@ def test_bench_trains_other_seeds_out_of_sight_and_keeps_the_first_ones_weights(
     means = [row.scores["accuracy"].mean for row in (entry.row, other)]
     assert means[0] != means[1]
     assert entry.score("accuracy").mean == pytest.approx(np.mean(means), abs=1e-4)
+
+
+def test_a_users_own_rows_do_not_stand_in_for_shipped_ones(home):
+    recipe = recipe_for("rings/protonet").with_training(iterations=2).changed(variant="brief")
+    train(recipe, device=CPU)
+    assert bench(recipe.name, "--tasks", "50", "--only", "5-way 1-shot").exit_code == 0
+    asked = [recipe.name], 50, "5-way 1-shot", False
+    assert (unscored(*asked), unscored(*asked, shipped=True)) == ([], [recipe.name])
 
 
 def test_times_from_another_machine_are_replaced_not_joined(home, monkeypatch):

@@ -87,11 +87,16 @@ def test_a_single_seed_is_taken_to_vary_only_as_its_own_learner_does(trained):
     assert same.margin == pytest.approx(2 * other.margin, rel=0.01)
 
 
-def test_first_order_maml_ties_with_itself_retrained():
+def test_first_order_maml_ties_with_itself_retrained_only_if_its_seeds_are_counted(trained):
     (entry,) = entries([CARDS["sinusoid/fomaml"]])["sinusoid, 5-shot"]
-    assert entry.seeds == 3
-    again = Entry(entry.card.changed(recipe=entry.card.recipe.changed(seed=7)), entry.row)
-    assert [standing.place for standing in standings([entry, again], "mse")] == [1, 1]
+    first, second, third = entry.blocks("mse", None).repeat(entry.row.block, 1)
+
+    def places(*seeds):
+        rivals = trained(*seeds, learner="fomaml"), trained(third, learner="fomaml")
+        return [standing.place for standing in standings(rivals, "mse")]
+
+    assert places(first) == [1, 2]
+    assert places(first, second, third) == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from engine.learners.gradient.descent import gradients
 from engine.learners.gradient.safeguards import with_line_search
 from engine.models.model import Model
 from engine.studies.helpers import drawn, mean_error, scored
-from engine.studies.optimisers import candidates, lbfgs, tuned
+from engine.studies.optimisers import best_first, candidates, lbfgs
 from engine.tasks.family import stream
 from engine.tasks.linear import SINUSOID
 
@@ -32,7 +32,7 @@ def test_lbfgs_solves_each_tasks_own_ill_conditioned_least_squares():
 
 
 def test_the_search_finds_an_optimiser_far_better_than_the_shipped_ones():
-    best = tuned(shipped("scratch"), drawn(SINUSOID, 50, 6, "validation"), (10, 100))
+    best = best_first(shipped("scratch"), drawn(SINUSOID, 50, 6, "validation"), (10, 100))[0]
     assert (best.optimiser, best.steps) == ("L-BFGS", 100)
     test = drawn(SINUSOID, 50, 10)
     others = [mean_error(scored(shipped(name), test, 100)) for name in ("scratch", "scratch-adam")]

@@ -1,10 +1,15 @@
 """Each study's sentences follow its numbers, whichever way they fall."""
 
+import json
+from pathlib import Path
+
 import pytest
+import torch
 
 from engine.evaluation.statistics import Estimate, Score
 from engine.studies import depth, domains, labels, shift, steps, tasks
-from engine.studies.reading import leaders, reaching
+from engine.studies.helpers import point
+from engine.studies.reading import leaders, reaching, standing
 from engine.studies.records import Findings, Point, TrialResult
 
 
@@ -86,11 +91,44 @@ def test_depth_counts_only_if_every_seed_gains(maml, oracle, verdict, holds):
     assert verdict in first and holds in last
 
 
+HARDNESS = torch.arange(100.0) ** 2  # its 95% interval is ±590
+
+
+def measured(*points):
+    return Findings(study="test", runs={"all": TrialResult(points=points)})
+
+
+@pytest.mark.parametrize(
+    ("gap", "verb"), [(1, "beats"), (-1, "loses to"), (50 * torch.arange(100.0).sin(), "ties with")]
+)
+def test_learners_that_met_the_same_tasks_are_compared_on_each(gap, verb):
+    stored = measured(point("p", "maml", 5, HARDNESS), point("p", "np", 5, HARDNESS + gap))
+    own, rival = Findings.decoded(stored.encoded(), Path()).at("p", 5).values()
+    assert own.low < rival.value < own.high
+    assert standing(own, rival) == verb
+
+
+def test_findings_of_the_first_format_open_and_are_compared_by_their_bands():
+    def old(series, mean):
+        score = {"mean": mean, "margin": 1, "median": mean}
+        return {"panel": "p", "series": series, "x": 5, "score": score, "tasks": 9}
+
+    runs = {"all": {"points": [old("maml", 1), old("np", 2), old("gp", 4)]}}
+    found = Findings.decoded(json.dumps({"format": 1, "study": "s", "runs": runs}), Path())
+    assert leaders(found.at("p", 5)) == "MAML (1) and Neural Process (2) tie for the lead"
+
+
 def test_more_steps_are_judged_by_the_change_on_each_task():
-    lines = {key: {1: [1], 5: [1, 3], 100: [1, 3]} for key in [*steps.LEARNERS, "oracle"]}
-    growth = {"sinusoid": [-0.2, -0.1], "sine-line": [0.1, 0.2], "gp-rbf": [-0.1, 0.1]}
-    found = dict.fromkeys(growth, lines) | {steps.GROWTH: dict.fromkeys(steps.LEARNERS, growth)}
-    assert steps.answer(findings(found))[0].endswith(
+    growth = {"sinusoid": -1, "sine-line": 1, "gp-rbf": 0}
+    found = measured(
+        *(
+            point(panel, name, x, HARDNESS + change * (x == 100), "Adam")
+            for panel, change in growth.items()
+            for name in [*steps.LEARNERS, "oracle"]
+            for x in (1, 5, 100)
+        )
+    )
+    assert steps.answer(found)[0].endswith(
         "help on sine waves, overfit on noisy sines or lines, and make no clear difference on "
         "smooth random curves."
     )

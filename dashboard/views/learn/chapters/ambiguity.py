@@ -50,7 +50,7 @@ class AmbiguityScene(PointsScene):
 
 def compute(scene: AmbiguityScene, models: tuple[Model, ...], detail: Detail) -> list[Hypotheses]:
     """Ask each learner which curves it considers."""
-    return [hypotheses(model, *scene.array.T, hasty=detail == "step") for model in models]
+    return [hypotheses(model, *scene.array.T) for model in models]
 
 
 def figure(found: list[Hypotheses]) -> Picture:
