@@ -27,7 +27,9 @@ def _product(left: Tensor, right: Tensor) -> Any:
 # Inductor takes oneDNN's own operator only with constant weights, so it is wrapped in one of ours.
 @torch.library.custom_op("fewsight::product", mutates_args=())
 def _by_onednn(left: Tensor, right: Tensor) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(left, right.mT, None, "none", [], "")
+    # With gaps in a matrix, as in a slice, oneDNN falls back on a loop that is far slower.
+    weight = right.mT if right.is_contiguous() else right.mT.contiguous()
+    return torch.ops.mkldnn._linear_pointwise(left, weight, None, "none", [], "")
 
 
 _by_onednn.register_fake(lambda left, right: left.new_empty(len(left), right.shape[1]))

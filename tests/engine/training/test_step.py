@@ -12,6 +12,7 @@ from engine.recipes import recipe_for
 from engine.recipes.schema import Recipe, Train
 from engine.training import lowering
 from engine.training.batches import Batches
+from engine.training.lowering import LOWERINGS
 from engine.training.step import MetaStep
 from engine.training.stepper import build_stepper, choose_mode
 
@@ -97,3 +98,20 @@ def test_a_batch_depends_on_its_iteration_alone():
     first, second = list(batches.block(0)), list(batches.block(batches.block_size))
     torch.testing.assert_close(next(batches.block(3)), first[3], atol=0, rtol=0)
     assert not torch.equal(first[0][0].task, second[0][0].task)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="it needs oneDNN")
+@pytest.mark.parametrize("turned", [False, True])
+def test_onednn_is_never_given_a_matrix_with_gaps(monkeypatch, turned):
+    usual, dense = torch.ops.mkldnn._linear_pointwise, []
+
+    def watched(inputs, weight, *rest):
+        dense.append(weight.is_contiguous() or weight.mT.is_contiguous())
+        return usual(inputs, weight, *rest)
+
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", watched)
+    left, sliced = torch.randn(500, 100), torch.randn(100, 150)[:, :100]
+    right = sliced.mT if turned else sliced
+    found = LOWERINGS[torch.ops.aten.mm.default](left, right)
+    assert dense == [True]
+    torch.testing.assert_close(found, left @ right, atol=1e-4, rtol=1e-4)
