@@ -7,15 +7,13 @@ from scipy import stats
 
 from engine.evaluation.statistics import Score, joint_margin, margin
 from engine.leaderboard.entries import Entry, difference, entries, learning_curve
+from engine.leaderboard.measuring import planned
 from engine.leaderboard.ranking import standings
 from engine.leaderboard.results import Result, RetrainedRow, current_result, pack
 from engine.models import store
 from engine.recipes import SHIPPED_RECIPES
 
 SEEDED = ("sinusoid", "sine-line", "gp-rbf", "rings", "navigation")
-COSTLY = ("anp", "cnp", "convcnp", "np", "tnp", "platipus")
-TRAINED_ONCE = {f"{family}/{name}" for family in ("sine-line", "gp-rbf") for name in COSTLY}
-TRAINED_ONCE |= {"sinusoid/snail", "sinusoid/meta-lstm"}
 CARDS = store.cards()
 HARDNESS = np.random.default_rng(0).lognormal(0, 0.5, 400)
 
@@ -101,15 +99,13 @@ def test_first_order_maml_ties_with_itself_retrained_only_if_its_seeds_are_count
 
 @pytest.mark.parametrize(
     "name",
-    sorted(
-        {n for n, r in SHIPPED_RECIPES.items() if r.family in SEEDED and r.iterations}
-        - TRAINED_ONCE
-    ),
+    [n for n, r in SHIPPED_RECIPES.items() if r.family in SEEDED and r.iterations],
 )
 def test_a_shipped_model_is_the_first_of_three_seeds(name):
     card = CARDS[name]
     assert card.recipe.seed == 0 and set(current_result(card).retrainings) == {1, 2}
-    assert {entry.seeds for (entry,) in entries([card]).values()} == {3}
+    found = entries([card])
+    assert {found[benchmark.key][0].seeds for benchmark, _ in planned([name])} == {3}
     assert max(learning_curve(card)) == 1
 
 

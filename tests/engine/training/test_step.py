@@ -12,7 +12,6 @@ from engine.recipes import recipe_for
 from engine.recipes.schema import Recipe, Train
 from engine.training import lowering
 from engine.training.batches import Batches
-from engine.training.lowering import LOWERINGS
 from engine.training.step import MetaStep
 from engine.training.stepper import build_stepper, choose_mode
 
@@ -112,6 +111,6 @@ def test_onednn_is_never_given_a_matrix_with_gaps(monkeypatch, turned):
     monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", watched)
     left, sliced = torch.randn(500, 100), torch.randn(100, 150)[:, :100]
     right = sliced.mT if turned else sliced
-    found = LOWERINGS[torch.ops.aten.mm.default](left, right)
+    found = lowering.LOWERINGS[torch.ops.aten.mm.default](left, right)
     assert dense == [True]
     torch.testing.assert_close(found, left @ right, atol=1e-4, rtol=1e-4)
