@@ -61,7 +61,7 @@ def leaders(found: dict[str, Estimate], *, accuracy: bool = False, everyone: boo
             f"{title_of(name)} ({score})"
         )
     lead = f"{listing(first)} {'leads' if len(first) == 1 else 'tie for the lead'}"
-    return f"{lead}, ahead of {listing(rest)}" if everyone and rest else lead
+    return f"{lead}, followed by {listing(rest)}" if everyone and rest else lead
 
 
 def reaching(line: Line, level: float) -> float | None:

@@ -135,7 +135,7 @@ def answer(findings: Findings, panels: tuple[Panel, ...]) -> list[str]:
     }
     places = {name: sorted(map(STANDINGS.index, verbs)) for name, verbs in outcomes.items()}
     against = grouped(
-        (" or ".join(STANDINGS[place] for place in places[name]), title_of(name))
+        (_mixed(places[name]), title_of(name))
         for name in sorted(places, key=lambda name: fmean(places[name]))
     )
     # A lead far out means less if it was there to begin with.
@@ -150,6 +150,11 @@ def answer(findings: Findings, panels: tuple[Panel, ...]) -> list[str]:
             for place, found in (far | near).items()
         ),
     ]
+
+
+def _mixed(places: list[int]) -> str:
+    """Word the STANDINGS that MAML has at several shifts as one verb."""
+    return "trades places with" if places == [0, 2] else " or ".join(STANDINGS[p] for p in places)
 
 
 def _crossing(findings: Findings, learner: str) -> str:

@@ -28,6 +28,7 @@ from engine.tasks.curves import CurveFamily
 from engine.tasks.episode import Episodes, Examples
 
 CACHED = 2**18  # how many hidden values to decode at a time on a CPU, to stay in its cache
+PIECE = 2**16  # of a larger task: small enough that its memory is reused, not faulted in anew
 
 
 class NPOptions(ProcessOptions):
@@ -106,11 +107,16 @@ class LatentProcess(OnePassLearner):
     def decode(self, z: Tensor, memory: Any, x: Tensor) -> Mixture:
         """Return an equal mixture at x, with one Gaussian for each z [tasks, draws, latents]."""
         shared, own = self.query(memory, x)[:, None], self.from_z(z)[:, :, None]
-        size = len(x)
-        if x.is_cpu and not self.training:  # a few tasks at a time stay in the cache
-            size = max(CACHED // max(shared[0].numel() * z.shape[1], 1), 1)
-        pairs = zip(shared.split(size), own.split(size), strict=True)
-        mean, raw = torch.cat([self.decoder(silu(a + b)) for a, b in pairs]).unbind(-1)
+        tasks, pieces = len(x), 1
+        if x.is_cpu and not self.training:  # a few tasks, or a piece of one, stay in the cache
+            values = max(shared[0].numel() * z.shape[1], 1)
+            tasks, pieces = max(CACHED // values, 1), values // PIECE if values > CACHED else 1
+            pieces = min(pieces, max(x.shape[1], 1))
+        decoded = [
+            torch.cat([self.decoder(silu(piece + b)) for piece in a.tensor_split(pieces, 2)], 2)
+            for a, b in zip(shared.split(tasks), own.split(tasks), strict=True)
+        ]
+        mean, raw = torch.cat(decoded).unbind(-1)
         even = torch.zeros_like(mean[..., :1]).log_softmax(1)
         gain = self.options.output_gain
         return Mixture.split(mean * gain, noise_level(raw), even, self.family.noise)

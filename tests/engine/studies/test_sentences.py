@@ -47,7 +47,7 @@ def test_all_that_overlap_the_best_tie_for_the_lead():
     assert leaders(found) == "MAML (1) and Neural Process (2) tie for the lead"
     assert (
         leaders(found, accuracy=True, everyone=True)
-        == "Gaussian process (300%) leads, ahead of Neural Process (200%) and MAML (100%)"
+        == "Gaussian process (300%) leads, followed by Neural Process (200%) and MAML (100%)"
     )
 
 
@@ -74,7 +74,9 @@ def test_maml_is_set_against_each_peer_with_as_few_labels():
     panel = {name: {5: means} for name, means in seeds.items()}
     verdict, sines, _ = labels.among_peers(findings({"sinusoid": panel, "gp-rbf": panel}))
     assert "beats Transformer NP, ties with Multi-task + Bayesian head, and loses to Emp" in verdict
-    assert sines.startswith("Sine waves, 5 labels: Empirical-Bayes GP (0.5) leads, ahead of MAML")
+    assert sines.startswith(
+        "Sine waves, 5 labels: Empirical-Bayes GP (0.5) leads, followed by MAML"
+    )
 
 
 @pytest.mark.parametrize(
