@@ -1,7 +1,7 @@
 """A browser's side of the conversation with the server, without the browser.
 
 It keeps what Streamlit's page keeps: the elements on show, each widget's value, the address and
-the large messages that need not be sent twice. It paints nothing, so thirty fit beside a server.
+the large messages that need not be sent twice. It paints nothing, so a roomful fit beside a server.
 """
 
 import gzip

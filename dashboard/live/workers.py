@@ -26,8 +26,9 @@ from engine.parallel import keep_memory_in_children
 
 Result = TypeVar("Result")
 
-# More than the cores, so that a quick call seldom waits behind slow ones; and one for costly calls.
-WORKERS = min(max(os.cpu_count() or 0, 2) + 1, 4)
+# One for each core, since more would only share the cores and take memory.
+# Costly calls have another.
+WORKERS = min(max(os.cpu_count() or 0, 2), 4)
 NICENESS = 3  # after the server, through which every answer has to pass
 COSTLY_NICENESS = 8  # after the other viewers, and before a training job
 # A worker imports these before it is given a call, so that no viewer waits for that.

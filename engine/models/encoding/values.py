@@ -22,6 +22,8 @@ from engine.wording import counted
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
+KEPT_COMPONENTS = 2**20  # of a prediction's mixtures, over all its queries
+
 
 class ValueEncoding(Encoding):
     """Encodes the points of a curve."""
@@ -64,6 +66,7 @@ class ValuePrediction(Prediction):
     def __init__(self, predictor: Predictor, x: Tensor) -> None:
         super().__init__(x)
         self._predictor, self._chunks = predictor, x.split(CHUNK, 1)
+        self._kept: dict[int, Mixture | None] = {}  # by chunk
 
     @cached_property
     @answering
@@ -77,7 +80,7 @@ class ValuePrediction(Prediction):
     @property
     def has_uncertainty(self) -> bool:
         """Whether there is a predictive distribution, which `std` and the intervals need."""
-        return self._first is not None
+        return self._mixture(0) is not None
 
     @cached_property
     def std(self) -> np.ndarray:
@@ -138,16 +141,20 @@ class ValuePrediction(Prediction):
         parts = [part for x in self._chunks if (part := self._predictor.attention(x)) is not None]
         return self._join([part.mT for part in parts]).T if parts else None
 
-    @cached_property
     @answering
-    def _first(self) -> Mixture | None:
-        return self._predictor.distribution(self._chunks[0])
+    def _mixture(self, chunk: int) -> Mixture | None:
+        """Return a chunk's distribution. The first few are kept for the next part that is read."""
+        if chunk in self._kept:
+            return self._kept[chunk]
+        mixture = self._predictor.distribution(self._chunks[chunk])
+        if mixture is None or chunk * mixture.means.numel() < KEPT_COMPONENTS:
+            self._kept[chunk] = mixture
+        return mixture
 
     @answering
     def _read(self, part: Callable[[Mixture], Tensor]) -> np.ndarray:
         parts = []
-        for index, x in enumerate(self._chunks):
-            mixture = self._predictor.distribution(x) if index else self._first
+        for mixture in map(self._mixture, range(len(self._chunks))):
             if mixture is None:
                 raise FewsightError("This model predicts a value only, with no uncertainty.")
             parts.append(part(mixture))
