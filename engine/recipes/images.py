@@ -146,17 +146,17 @@ def _omniglot() -> Iterator[Recipe]:
             "finetune": Plan(24_500, EpisodeSpec.fixed(1, 1, 16), 4, GRADIENT, search),
             "maml": _gradient_steps(23_000, pairs, 20),
             "fomaml": _gradient_steps(62_000, pairs, 20, FIRST_ORDER),
-            "metasgd": _gradient_steps(27_500, pairs, 20),
-            "anil": _gradient_steps(34_500, wide, 20),
+            "metasgd": _gradient_steps(29_500, pairs, 20),
+            "anil": _gradient_steps(39_500, wide, 20),
             "reptile": Plan(
-                35_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
+                44_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
             ),
-            "meta-lstm": _gradient_steps(10_700, pairs, 20, GRADIENT | {"steps": 3}),
-            "taml": with_penalty(15_500, "the entropy penalty"),
+            "meta-lstm": _gradient_steps(11_500, pairs, 20, GRADIENT | {"steps": 3}),
+            "taml": with_penalty(19_000, "the entropy penalty"),
             "taml@inequality": with_penalty(
-                15_500, "the Theil index as its penalty", form="inequality"
+                19_000, "the Theil index as its penalty", form="inequality"
             ),
-            "taml@no-penalty": with_penalty(15_500, "no penalty, so it is MAML", weight=0.0),
+            "taml@no-penalty": with_penalty(19_000, "no penalty, so it is MAML", weight=0.0),
             "protonet": Plan(37_000, wide),
             "np": Plan(36_000, wide),
             "siamese": Plan(30_500, wide),
@@ -164,7 +164,7 @@ def _omniglot() -> Iterator[Recipe]:
             "relation": Plan(40_000, EpisodeSpec.fixed(1, 2, 32), tune=confidence),
             "memory": Plan(34_000, wide, tune=confidence),
             "statistician": Plan(
-                27_500, EpisodeSpec.fixed(1, 4, 24), 1, {"hidden": 256}, confidence
+                29_500, EpisodeSpec.fixed(1, 4, 24), 1, {"hidden": 256}, confidence
             ),
             "snail": Plan(24_500, FIVE_WAYS, 3, snail),
             "mann": Plan(11_500, FIVE_WAYS, 4, {"units": 128, "slots": 64, "heads": 2}),
