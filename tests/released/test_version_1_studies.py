@@ -16,7 +16,7 @@ RELEASED = sorted((Path(__file__).parent / "1-studies").iterdir())
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
 def test_released_findings_open_whole_and_are_not_taken_for_todays(path, home):
     found, study = Findings.read(path), STUDIES[path.stem]
-    assert found.model_dump(mode="json") == json.loads(path.read_bytes())
+    assert found.model_dump(mode="json") == json.loads(path.read_bytes()) | {"format": 2}
     # They came from other learners, so neither the page nor `--reuse` may take them.
     assert not found.runs.keys() & {trial.key() for trial in study.trials()}
     shutil.copytree(path.parent, home / "studies")
