@@ -147,9 +147,9 @@ def _omniglot() -> Iterator[Recipe]:
             "maml": _gradient_steps(23_000, pairs, 20),
             "fomaml": _gradient_steps(62_000, pairs, 20, FIRST_ORDER),
             "metasgd": _gradient_steps(29_500, pairs, 20),
-            "anil": _gradient_steps(39_500, wide, 20),
+            "anil": _gradient_steps(34_000, wide, 20),
             "reptile": Plan(
-                44_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
+                35_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
             ),
             "meta-lstm": _gradient_steps(11_500, pairs, 20, GRADIENT | {"steps": 3}),
             "taml": with_penalty(19_000, "the entropy penalty"),
