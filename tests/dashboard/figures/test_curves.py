@@ -1,3 +1,4 @@
+import numpy as np
 import plotly.graph_objects as go
 import pytest
 
@@ -5,6 +6,7 @@ from dashboard.views.curves.figures.rivals import upset
 from dashboard.views.curves.page import VIEW
 from dashboard.views.curves.scene import CurvesScene
 from engine.models import store
+from tests.dashboard.arrays import unpacked
 
 SCENE = CurvesScene(learners=("maml", "np", "bayes"), bands=(50, 95), samples=True, steps=3)
 
@@ -18,8 +20,13 @@ def test_each_frame_equals_the_quick_answer_for_its_step(panels):
         for index, change in zip(frame["traces"], frame["data"], strict=True):
             data[index] |= change
         quick = VIEW.picture(scene.changed(step=step), "step")
-        assert data == quick["figure"]["data"]
-        assert [whole["readings"][step]] == quick["readings"]
+        # One step and all steps are batches of two sizes, which some processors round differently.
+        for trace, alone in zip(data, quick["figure"]["data"], strict=True):
+            np.testing.assert_allclose(unpacked(trace["y"]), unpacked(alone["y"]), atol=1e-5)
+            assert trace | {"y": None} == alone | {"y": None}
+        (reading,) = quick["readings"]
+        scores = [pytest.approx(score, abs=1e-5) for score in reading["scores"]]
+        assert whole["readings"][step] == reading | {"scores": scores}
 
 
 def test_an_outline_is_the_whole_picture_without_the_earlier_curves():

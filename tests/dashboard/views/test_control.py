@@ -1,7 +1,5 @@
-from base64 import b64decode
 from functools import partial
 
-import numpy as np
 import pytest
 
 import engine
@@ -17,6 +15,7 @@ from engine.leaderboard.entries import entries
 from engine.leaderboard.extremes import extremes
 from engine.tasks import FAMILIES
 from engine.tasks.control import bodies
+from tests.dashboard.arrays import unpacked
 from tests.dashboard.views.pages import (
     choose,
     edit,
@@ -34,17 +33,13 @@ needs_mujoco = pytest.mark.skipif(not bodies.installed(), reason="the mujoco ext
 visit = partial(open_page, "control")
 
 
-def numbers(packed):
-    return np.frombuffer(b64decode(packed["bdata"]), packed["dtype"])
-
-
 def test_the_page_draws_the_engines_own_walks_and_returns():
     data = painted(visit(goal="-0.2,0.4"))
     practice = engine.load("navigation/maml").practise([-0.2, 0.4])
     stages = data["learners"][0]["stages"]
     drawn = practice.rewards[:, :10].sum(2).mean(1)
     assert [stage["score"] for stage in stages] == [signed(value) for value in drawn]
-    assert numbers(stages[3]["walks"]) == pytest.approx(practice.states[3, :10].ravel(), abs=1e-5)
+    assert unpacked(stages[3]["walks"]) == pytest.approx(practice.states[3, :10].ravel(), abs=1e-5)
     assert [len(learner["stages"]) for learner in data["learners"]] == [4, 4, 4, 1]
     assert f"{(~practice.alive[3, :, -1]).mean():.0%} of its walks" in data["headline"]
 
@@ -124,8 +119,8 @@ def test_the_address_holds_the_updates_the_seed_and_the_learners():
 def test_the_cheetah_is_sent_as_limbs_that_move_the_asked_way():
     data = painted(visit(view="Locomotion", goal="-1"))
     after = data["learners"][0]["stages"][1]
-    limbs = numbers(after["limbs"]).reshape(201, len(data["radii"]), 2, 2)
-    assert limbs[:, 0, :, 0].mean(1) == pytest.approx(numbers(after["centre"]), abs=1e-4)
+    limbs = unpacked(after["limbs"]).reshape(201, len(data["radii"]), 2, 2)
+    assert limbs[:, 0, :, 0].mean(1) == pytest.approx(unpacked(after["centre"]), abs=1e-4)
     assert limbs[-1, ..., 0].max() < -10
     assert "MAML goes backward" in data["headline"]
 
@@ -149,7 +144,7 @@ def test_a_bodys_label_is_the_speed_of_the_rollout_that_its_panel_plays():
     practice = model.practise(1, 1, rollouts=5)
     picture = locomotion.picture(model.family, {Series.of("finetune"): practice}, 1)
     for stage in picture["learners"][0]["stages"]:
-        centre = np.frombuffer(b64decode(stage["centre"]["bdata"]), stage["centre"]["dtype"])
+        centre = unpacked(stage["centre"])
         assert stage["score"] == f"{signed((centre[-1] - centre[0]) / 10, 2)} m/s"
 
 

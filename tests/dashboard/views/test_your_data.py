@@ -1,5 +1,4 @@
 import io
-from base64 import b64decode
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -26,6 +25,7 @@ from engine.models import store
 from engine.models.zipped import zipped
 from engine.progress import silent
 from engine.training import jobs
+from tests.dashboard.arrays import unpacked
 from tests.dashboard.views.pages import (
     choose,
     fetch,
@@ -59,10 +59,6 @@ def table():
 
 def headline(app):
     return next(each.proto.body for each in app.get("html") if 'class="fs-' in each.proto.body)
-
-
-def decoded(packed):
-    return np.frombuffer(b64decode(packed["bdata"]), packed["dtype"])
 
 
 def upload(app, name, content):
@@ -203,7 +199,7 @@ def test_classes_get_a_calibration_diagram_and_no_curve():
     cured = np.where(random.uniform(0, 12, 120) < dose, "yes", "no")
     frame = pd.DataFrame({"site": np.repeat([*"abcdefghij"], 12), "dose": dose, "outcome": cured})
     app = upload(page(), "trial.csv", frame.to_csv(index=False).encode())
-    shares = decoded(painted(app)["figure"]["data"][1]["y"])
+    shares = unpacked(painted(app)["figure"]["data"][1]["y"])
     np.testing.assert_allclose(shares, (cured == "yes").reshape(10, 12).mean(0), atol=1e-6)
     press(choose(app, "Training effort", 0.0), "Compare methods")
     reliability = kept(app, unarchived).verdict.recommended.reliability
@@ -223,12 +219,12 @@ def test_curves_keeps_unix_seconds_categories_and_gaps():
     frame = pd.DataFrame(rows, columns=["store", "seconds", "shelf", "price", "sales"])
     app = upload(page(), "times.csv", frame.to_csv(index=False).encode())
     seconds = sorted(set(frame["seconds"]))
-    assert decoded(painted(app)["figure"]["data"][1]["x"])[:-1].tolist() == seconds
+    assert unpacked(painted(app)["figure"]["data"][1]["x"])[:-1].tolist() == seconds
     choose(choose(app, "Training effort", 0.0), "Those rows are", True)
     data = painted(press(press(app, "Compare methods"), "Open on Curves"))
     assert [point[0] for point in data["points"]] == seconds[:3]
     assert data["points"][0][2:] == [0, None]
-    assert decoded(data["figure"]["data"][-1]["x"]).tolist() == seconds[3:]
+    assert unpacked(data["figure"]["data"][-1]["x"]).tolist() == seconds[3:]
     type_into_table(app, "own", added=[("1700000035", "B", "", "4")])
     assert painted(app)["points"] == [*data["points"], [1_700_000_035, 4, 1, None]]
 
@@ -285,7 +281,7 @@ def test_curves_opens_a_held_out_task_and_takes_clicked_points_in_the_users_unit
     assert painted(open_page("curves", **linked(app)))["points"] == points
 
     new = painted(choose(app, "Task", own.NEW))
-    assert new["points"] == [] and not b64decode(new["figure"]["data"][-1]["x"]["bdata"])
+    assert new["points"] == [] and not unpacked(new["figure"]["data"][-1]["x"]).size
 
 
 def test_typed_points_are_read_as_the_upload_was_and_the_axes_reach_them(finished):
