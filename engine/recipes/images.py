@@ -146,7 +146,7 @@ def _omniglot() -> Iterator[Recipe]:
             "finetune": Plan(24_500, EpisodeSpec.fixed(1, 1, 16), 4, GRADIENT, search),
             "maml": _gradient_steps(23_000, pairs, 20),
             "fomaml": _gradient_steps(62_000, pairs, 20, FIRST_ORDER),
-            "metasgd": _gradient_steps(29_500, pairs, 20),
+            "metasgd": _gradient_steps(26_500, pairs, 20),
             "anil": _gradient_steps(34_000, wide, 20),
             "reptile": Plan(
                 35_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
