@@ -24,6 +24,8 @@ TRAINED = {
     "omniglot/snail",
     "omniglot/memory",
     "omniglot/protonet@no-conv",
+    "omniglot/anil",
+    "omniglot/reptile",
 }
 
 FROM_SCRATCH = (*images.RECIPES, *papers.RECIPES)
