@@ -1,25 +1,15 @@
 """Spreading independent pieces of work over processes."""
 
 import multiprocessing
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
+from engine.allocator import keep_freed_memory
 from engine.plugins.loading import load_all
 
 Piece = TypeVar("Piece")
 Outcome = TypeVar("Outcome")
-
-
-def keep_memory_in_children() -> None:
-    """Make glibc keep freed memory for reuse in processes that are started from now on.
-
-    Otherwise it returns every large tensor to the system, and then faults its pages in again. A
-    process reads these settings only as it starts.
-    """
-    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
-    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))
 
 
 def spread(
@@ -33,7 +23,6 @@ def spread(
     if workers <= 1:
         yield from map(work, pieces)
         return
-    keep_memory_in_children()
     # A forked child would inherit locked thread pools and an unusable GPU.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare)
     try:
@@ -45,5 +34,6 @@ def spread(
 def _prepare() -> None:
     import torch  # late: it takes seconds, and the rest of this module does not need it
 
+    keep_freed_memory()
     torch.set_num_threads(1)
     load_all()  # a piece may hold a plug-in's family, whose class must exist before it arrives

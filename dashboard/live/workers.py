@@ -21,8 +21,8 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+from engine.allocator import keep_freed_memory
 from engine.errors import FewsightError
-from engine.parallel import keep_memory_in_children
 
 Result = TypeVar("Result")
 
@@ -42,7 +42,6 @@ before_costly: ContextVar[Callable[[], None] | None] = ContextVar("before_costly
 
 class _Worker:
     def __init__(self, preloaded: tuple[str, ...], niceness: int = NICENESS) -> None:
-        keep_memory_in_children()
         PROCESSES.set_forkserver_preload(list(preloaded))
         self.pipe, theirs = PROCESSES.Pipe()
         with theirs:
@@ -145,6 +144,7 @@ class Workers:
 
 def _work(server: Connection, preloaded: tuple[str, ...], niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server
+    keep_freed_memory()
     for module in preloaded:
         import_module(module)
     gc.freeze()  # scanning the libraries' objects is slow, and would copy the pages that they share

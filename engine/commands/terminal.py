@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.status import Status
 from rich.table import Table
 
+from engine.allocator import keep_freed_memory
 from engine.plugins import loading, sources
 
 Plugins = Annotated[
@@ -60,6 +61,7 @@ def after_starting(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def started(*, plugins: Plugins = None, **options: Any) -> None:
+        keep_freed_memory()
         with spinner("Starting"):
             import_module("engine.models.model")
             load_plugins(plugins)

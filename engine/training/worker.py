@@ -10,6 +10,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NoReturn
 
+from engine.allocator import keep_freed_memory
 from engine.errors import FewsightError, Stopped
 from engine.files import locked, write_atomically
 from engine.plugins.loading import explained
@@ -31,6 +32,7 @@ class Worker:
 
     def run(self) -> NoReturn:
         """Wait for the job's turn, do its work, record the outcome and exit the process."""
+        keep_freed_memory()
         threading.Thread(target=self._enforce_stop, daemon=True).start()
         try:
             while ahead_of(self.folder.name):

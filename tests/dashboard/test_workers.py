@@ -55,8 +55,7 @@ def test_workers_that_are_started_ahead_take_a_lone_call():
     assert psutil.Process(a_workers_id(workers)).nice() == os.nice(0) + NICENESS
 
 
-def test_an_overlapping_call_goes_to_a_worker_which_is_replaced_if_it_dies(monkeypatch):
-    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
+def test_an_overlapping_call_goes_to_a_worker_which_is_replaced_if_it_dies():
     workers = Workers(1)
     with occupied(workers):
         first = a_workers_id(workers)
@@ -65,8 +64,6 @@ def test_an_overlapping_call_goes_to_a_worker_which_is_replaced_if_it_dies(monke
         with pytest.raises(RuntimeError, match="ZeroDivisionError"):
             workers.run(divmod, 1, 0)
         assert workers.run(os.getpid) == first
-        # Read here, since another test may have started the process that workers are forked from.
-        assert os.getenv("MALLOC_TRIM_THRESHOLD_")
 
         os.kill(first, signal.SIGTERM)
         with pytest.raises(FewsightError, match="ended abruptly"):
