@@ -151,7 +151,7 @@ def _omniglot() -> Iterator[Recipe]:
             "reptile": Plan(
                 35_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
             ),
-            "meta-lstm": _gradient_steps(11_500, pairs, 20, GRADIENT | {"steps": 3}),
+            "meta-lstm": _gradient_steps(13_000, pairs, 20, GRADIENT | {"steps": 3}),
             "taml": with_penalty(19_000, "the entropy penalty"),
             "taml@inequality": with_penalty(
                 19_000, "the Theil index as its penalty", form="inequality"
@@ -164,7 +164,7 @@ def _omniglot() -> Iterator[Recipe]:
             "relation": Plan(40_000, EpisodeSpec.fixed(1, 2, 32), tune=confidence),
             "memory": Plan(34_000, wide, tune=confidence),
             "statistician": Plan(
-                29_500, EpisodeSpec.fixed(1, 4, 24), 1, {"hidden": 256}, confidence
+                28_500, EpisodeSpec.fixed(1, 4, 24), 1, {"hidden": 256}, confidence
             ),
             "snail": Plan(24_500, FIVE_WAYS, 3, snail),
             "mann": Plan(11_500, FIVE_WAYS, 4, {"units": 128, "slots": 64, "heads": 2}),
