@@ -152,11 +152,11 @@ def _omniglot() -> Iterator[Recipe]:
                 35_000, EpisodeSpec.fixed(1, 1, 16), 1, GRADIENT | {"steps": 4}, search
             ),
             "meta-lstm": _gradient_steps(13_000, pairs, 20, GRADIENT | {"steps": 3}),
-            "taml": with_penalty(19_000, "the entropy penalty"),
+            "taml": with_penalty(16_000, "the entropy penalty"),
             "taml@inequality": with_penalty(
-                19_000, "the Theil index as its penalty", form="inequality"
+                16_000, "the Theil index as its penalty", form="inequality"
             ),
-            "taml@no-penalty": with_penalty(19_000, "no penalty, so it is MAML", weight=0.0),
+            "taml@no-penalty": with_penalty(16_000, "no penalty, so it is MAML", weight=0.0),
             "protonet": Plan(37_000, wide),
             "np": Plan(36_000, wide),
             "siamese": Plan(30_500, wide),

@@ -50,7 +50,7 @@ RECIPES = (
         STRIDED,
         (1, 3),
         0.4,
-        ADAM.changed(iterations=16_000, tasks=32, shape=EpisodeSpec.fixed(1, 1), chunk=8),
+        ADAM.changed(iterations=13_200, tasks=32, shape=EpisodeSpec.fixed(1, 1), chunk=8),
     ),
     _maml(
         "mini-imagenet",
