@@ -26,6 +26,7 @@ TRAINED = {
     "omniglot/protonet@no-conv",
     "omniglot/anil",
     "omniglot/reptile",
+    "omniglot/metasgd",
     "omniglot/meta-lstm",
     "omniglot/statistician",
 }
