@@ -13,8 +13,6 @@ from engine.networks.stored import StoredConvSettings
 from engine.recipes.schema import Recipe, Train, Tune
 from engine.tasks.episode import EpisodeSpec
 
-GRADIENT_LEARNERS = ("maml", "fomaml", "metasgd", "anil")
-METRIC_LEARNERS = ("np", "matching", "siamese", "relation")
 ORIGINS = {
     "finetune": "a Conv4 trained as an ordinary classifier",
     "protonet": "a Conv4 trained as an ordinary classifier and as a ProtoNet",
@@ -27,7 +25,6 @@ OWN_OPTIONS: dict[str, dict[str, Any]] = {
     "relation": {"residual": True, "hidden": 32},
 }
 PROTOTYPE_HEAD = " Its first step builds a prototype head, and gradient steps follow."
-CONFIDENCE = Tune(tasks=40, shape=EpisodeSpec(ways=(10, 10), shots=(1, 3), queries=(3, 3)))
 PHOTO_EPISODES = EpisodeSpec(ways=(16, 16), shots=(1, 3), queries=(4, 4))
 
 
@@ -41,9 +38,39 @@ class Plan:
     pretraining: Train
     protonet: Train
     gradient: Train
-    metric: Train
     tuning: Tune
     backbone_note: str
+
+    @property
+    def metric_options(self) -> dict[str, Any]:
+        return {"network": self.network, "logit_scale": self.logit_scale}
+
+    @property
+    def gradient_options(self) -> dict[str, Any]:
+        return {
+            "network": self.network,
+            "steps": 2,
+            "test_steps": 2,
+            "step_size": 0.05,
+            **LINE_SEARCH,
+            # The first step then gives a prototype classifier of the metric learners' logit_scale.
+            "first_step_size": self.logit_scale / OUTPUT_GAIN**2,
+        }
+
+    def warm(
+        self, learner: str, start: str, options: dict[str, Any], *stages: Train | Tune
+    ) -> Recipe:
+        """Return the recipe of a learner that starts from another model of this data set."""
+        fate = "then meta-trained" if isinstance(stages[0], Train) else "and left unchanged"
+        head = PROTOTYPE_HEAD if "first_step_size" in options else ""
+        return Recipe(
+            family=self.family,
+            learner=learner,
+            options=options,
+            stages=stages,
+            start_from=f"{self.family}/{start}",
+            note=f"Warm-started from {ORIGINS[start]}, {fate}.{head}",
+        )
 
 
 def _train(
@@ -67,7 +94,6 @@ OMNIGLOT = Plan(
     gradient=_meta_train(
         400, shape=EpisodeSpec(ways=(32, 32), shots=(1, 3), queries=(3, 3)), learning_rate=1e-4
     ),
-    metric=_meta_train(400, shape=EpisodeSpec.fixed(1, 1, ways=128), learning_rate=2e-4),
     tuning=Tune(tasks=16, shape=EpisodeSpec(ways=(20, 20), shots=(1, 3), queries=(4, 4))),
     backbone_note="Conv4 trained as an ordinary classifier of the training characters, with "
     "their quarter turns and mirror images as classes, and with random distortions.",
@@ -82,7 +108,6 @@ MINI_IMAGENET = Plan(
     pretraining=_pretrain(30_000, 2, learning_rate=3e-3, weight_decay=0.05),
     protonet=_meta_train(300, shape=PHOTO_EPISODES, learning_rate=1e-4),
     gradient=_meta_train(150, shape=PHOTO_EPISODES.changed(ways=(8, 8)), learning_rate=5e-5),
-    metric=_meta_train(150, shape=PHOTO_EPISODES, learning_rate=5e-5),
     tuning=Tune(tasks=20, shape=EpisodeSpec(shots=(1, 5), queries=(8, 8))),
     backbone_note="Conv4 trained as an ordinary classifier of the 64 training classes, with "
     "random crops, mirroring and colour changes.",
@@ -90,42 +115,31 @@ MINI_IMAGENET = Plan(
 
 
 def _recipes(plan: Plan) -> Iterator[Recipe]:
-    metric = {"network": plan.network, "logit_scale": plan.logit_scale}
-    gradient = {
-        "network": plan.network,
-        "steps": 2,
-        "test_steps": 2,
-        "step_size": 0.05,
-        **LINE_SEARCH,
-        # The first step then gives a prototype classifier of the metric learners' logit_scale.
-        "first_step_size": plan.logit_scale / OUTPUT_GAIN**2,
-    }
-    backbone = Recipe(
+    """Yield the four models that each data set has on this track."""
+    yield Recipe(
         family=plan.family,
         learner="finetune",
-        options=gradient,
+        options=plan.gradient_options,
         stages=(plan.pretraining, plan.tuning),
         note=f"{plan.backbone_note} Its step sizes are tuned on validation classes.",
     )
+    yield plan.warm("nearest", "finetune", plan.metric_options, plan.tuning)
+    yield plan.warm("protonet", "finetune", plan.metric_options, plan.protonet)
+    yield plan.warm("maml", "protonet", plan.gradient_options, plan.gradient)
 
-    def warm(learner: str, start: str, options: dict[str, Any], *stages: Train | Tune) -> Recipe:
-        origin = f"{plan.family}/{start}"
-        fate = "then meta-trained" if isinstance(stages[0], Train) else "and left unchanged"
-        note = f"Warm-started from {ORIGINS[start]}, {fate}." + PROTOTYPE_HEAD * (
-            options is gradient
-        )
-        return backbone.changed(
-            learner=learner, options=options, stages=stages, start_from=origin, note=note
-        )
 
-    yield backbone
-    yield warm("nearest", "finetune", metric, plan.tuning)
-    yield warm("protonet", "finetune", metric, plan.protonet)
-    for learner in GRADIENT_LEARNERS:
-        yield warm(learner, "protonet", gradient, plan.gradient)
-    yield warm("reptile", "protonet", gradient, plan.gradient.changed(iterations=100), plan.tuning)
-    for learner in METRIC_LEARNERS:
-        yield warm(learner, "protonet", metric | OWN_OPTIONS.get(learner, {}), plan.metric)
+def _more_on_photos(plan: Plan) -> Iterator[Recipe]:
+    """Yield the learners that only miniImageNet has on this track."""
+    gradient = plan.gradient_options
+    for learner in ("fomaml", "metasgd", "anil"):
+        yield plan.warm(learner, "protonet", gradient, plan.gradient)
+    yield plan.warm(
+        "reptile", "protonet", gradient, plan.gradient.changed(iterations=100), plan.tuning
+    )
+    train = _meta_train(150, shape=PHOTO_EPISODES, learning_rate=5e-5)
+    for learner in ("np", "matching", "siamese", "relation"):
+        options = plan.metric_options | OWN_OPTIONS.get(learner, {})
+        yield plan.warm(learner, "protonet", options, train)
 
 
 # A variant, so that the learners are compared without it, as they are in their papers.
@@ -139,40 +153,16 @@ MIRRORED = Recipe(
     "and its mirror image, which doubles the work and which the papers do not do.",
 )
 
-STATISTICIAN = Recipe(
-    family="omniglot",
-    learner="statistician",
-    options={"network": OMNIGLOT.network, "frozen": True, "hidden": 64, "describes": "embeddings"},
-    start_from="omniglot/protonet",
-    stages=(
-        _train(1200, 1, EpisodeSpec.fixed(1, 4, ways=32), 4e-3, precision="float32", clip=1.0),
-        CONFIDENCE,
-    ),
-    note="It reads images through a trained ProtoNet's network, left unchanged. It describes those "
-    "embeddings, where the paper's describes pixels.",
+UNPENALISED_TAML = Recipe(
+    family=OMNIGLOT.family,
+    learner="taml",
+    variant="no-penalty",
+    options=OMNIGLOT.gradient_options | {"ways": 5, "weight": 0.0},
+    start_from="omniglot/maml",
+    stages=(OMNIGLOT.gradient.changed(iterations=80, tasks=4, shape=EpisodeSpec.fixed(1, 3)),),
+    note="Warm-started from the pretrained MAML, then trained briefly with no penalty: this is "
+    "MAML with TAML's head.",
 )
-
-
-def _taml() -> Iterator[Recipe]:
-    """Both forms of TAML, and MAML with the same head and the same further training."""
-    maml = next(recipe for recipe in _recipes(OMNIGLOT) if recipe.learner == "maml")
-    # The inequality is among the tasks of one meta-batch, so it needs several.
-    train = maml.stages[0].changed(iterations=80, tasks=4, shape=EpisodeSpec.fixed(1, 3))
-    forms: dict[str | None, tuple[dict[str, Any], str]] = {
-        None: ({"form": "entropy"}, "the entropy penalty"),
-        "inequality": ({"form": "inequality", "weight": 1.0}, "the Theil index as its penalty"),
-        "no-penalty": ({"weight": 0.0}, "no penalty: this is MAML with TAML's head"),
-    }
-    for variant, (options, penalty) in forms.items():
-        yield maml.changed(
-            learner="taml",
-            variant=variant,
-            options=maml.options | {"ways": 5} | options,
-            start_from=maml.name,
-            stages=(train,),
-            note=f"Warm-started from the pretrained MAML, then trained briefly with {penalty}.",
-        )
-
 
 META_LSTM = Recipe(
     family=MINI_IMAGENET.family,
@@ -203,9 +193,9 @@ META_LSTM = Recipe(
 
 RECIPES = (
     *_recipes(OMNIGLOT),
-    STATISTICIAN,
-    *_taml(),
+    UNPENALISED_TAML,
     *_recipes(MINI_IMAGENET),
+    *_more_on_photos(MINI_IMAGENET),
     MIRRORED,
     META_LSTM,
 )

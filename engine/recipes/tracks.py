@@ -6,41 +6,19 @@ from engine.recipes import images, papers, pretrained
 from engine.recipes.schema import Recipe
 from engine.recipes.versions import MOVED_TO_PRETRAINED
 
+FROM_SCRATCH = (*images.RECIPES, *papers.RECIPES)
 # The from-scratch recipes whose weights ship. The others can be trained, and until they are, a
 # name that the pretrained track has means that track's model.
-TRAINED = {
-    "omniglot/finetune",
-    "omniglot/nearest",
-    "omniglot/maml",
-    "omniglot/maml@no-conv",
-    "omniglot/protonet",
-    "omniglot/np",
-    "omniglot/metanet",
-    "omniglot/matching",
-    "omniglot/relation",
-    "omniglot/fomaml",
-    "omniglot/siamese",
-    "omniglot/mann",
-    "omniglot/snail",
-    "omniglot/memory",
-    "omniglot/protonet@no-conv",
-    "omniglot/anil",
-    "omniglot/reptile",
-    "omniglot/metasgd",
-    "omniglot/meta-lstm",
-    "omniglot/statistician",
+TRAINED = {recipe.name for recipe in FROM_SCRATCH if recipe.family == "omniglot"} - {
+    pretrained.UNPENALISED_TAML.name,
+    "omniglot/maml@paper",
 }
-
-FROM_SCRATCH = (*images.RECIPES, *papers.RECIPES)
 
 
 def _shipped() -> Iterator[Recipe]:
     yield from (recipe for recipe in FROM_SCRATCH if recipe.name in TRAINED)
     for recipe in pretrained.RECIPES:
-        if recipe.name in MOVED_TO_PRETRAINED:
-            yield recipe.changed(variant="pretrained")
-        elif recipe.name not in TRAINED:
-            yield recipe
+        yield recipe.changed(variant="pretrained") if recipe.name in MOVED_TO_PRETRAINED else recipe
 
 
 def _unshipped() -> Iterator[Recipe]:
