@@ -265,9 +265,9 @@ def test_a_shared_server_refuses_a_huge_episode_before_any_work(home, monkeypatc
     monkeypatch.setattr("dashboard.access.open_to_others", lambda: True)
     assert painted(widget(app, "Track").set_value("pretrained").run())
     # Only photos pass the real limit, and they need a data set.
-    monkeypatch.setattr("dashboard.views.classify.episodes.page.MOST_WORK", 20_000_000)
+    monkeypatch.setattr("dashboard.views.classify.episodes.page.MOST_WORK", 5_000_000)
     monkeypatch.delattr("dashboard.live.workers.run")  # going back is answered from the cache
-    edit(app, ways=20, shots=5, steps=20, learners=models.learners("omniglot", "pretrained")[:16])
+    edit(app, ways=20, shots=5, steps=20, learners=models.learners("omniglot", "pretrained"))
     assert "too much work for a shared server" in said(app.info) and not mounted(app)
     assert len(painted(press(app, "Undo"))["classes"]) == 5
 
