@@ -10,8 +10,7 @@ FROM_SCRATCH = (*images.RECIPES, *papers.RECIPES)
 # The from-scratch recipes whose weights ship. The others can be trained, and until they are, a
 # name that the pretrained track has means that track's model.
 TRAINED = {recipe.name for recipe in FROM_SCRATCH if recipe.family == "omniglot"} - {
-    pretrained.UNPENALISED_TAML.name,
-    "omniglot/maml@paper",
+    pretrained.UNPENALISED_TAML.name
 }
 
 
