@@ -72,8 +72,8 @@ class TAML(MAML):
         return super().defaults(family) | own
 
     def adapt(self, support: Examples, steps: int, draws: Tensor) -> Iterator[Predictor]:
-        start = self.network.start(support)
         self.check_ways(support.y.shape[-1])
+        start = self.network.start(support)
         if self.columns is not None:
             start["head_weight"] = start["head_weight"] + self.columns[:, : support.y.shape[-1]]
         for weights in self.path(start, support, steps):

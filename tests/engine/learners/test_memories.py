@@ -109,7 +109,7 @@ def test_mann_meets_a_label_only_with_the_next_image():
     assert not torch.equal(first[2][0].memory, other[2][0].memory)
 
 
-@pytest.mark.parametrize("name", ["mann", "snail", "taml"])
+@pytest.mark.parametrize("name", ["mann", "snail", "taml", "taml@no-penalty"])
 def test_more_classes_than_a_learner_was_built_for_are_refused(name):
     recipe = recipe_for(f"omniglot/{name}")
     support = Examples(torch.zeros(1, 6, 28, 28, 1), torch.eye(6)[None], torch.ones(1, 6).bool())
