@@ -61,12 +61,14 @@ class Plan(NamedTuple):
     outer: Train = OUTER
     # If its step sizes are shrunk after training, the most classes that it is tested on.
     steps_for_ways: int | None = None
+    learns_steps: bool = False  # true if training sets its step sizes, and no search does
 
 
 def _gradient_steps(
     iterations: int, shape: EpisodeSpec, ways: int, options: dict[str, Any] = GRADIENT, **more: Any
 ) -> Plan:
-    return Plan(iterations, shape, options=options, tune=SETTLE, steps_for_ways=ways, **more)
+    plan = Plan(iterations, shape, options=options, tune=SETTLE, **more)
+    return plan._replace(steps_for_ways=ways, learns_steps=True)
 
 
 def _shrinking(ways: int) -> Tune:
@@ -96,9 +98,8 @@ def _recipes(family: str, plans: dict[str, Plan]) -> Iterator[Recipe]:
     for name, plan in plans.items():
         learner, _, variant = name.partition("@")
         train = plan.outer.changed(iterations=plan.iterations, tasks=plan.tasks, shape=plan.shape)
-        ways = plan.steps_for_ways
-        stages: list[Train | Tune] = [*_with_more_shots(train)] if ways else [train]
-        stages += [plan.tune] if plan.tune else []
+        ways, tuning = plan.steps_for_ways, (plan.tune,) if plan.tune else ()
+        stages = [*(_with_more_shots(train) if plan.learns_steps else [train]), *tuning]
         # Shrinking comes last, because it makes only a few tries and needs a stable start.
         stages += [_shrinking(ways)] if ways else []
         recipe = Recipe(
@@ -115,7 +116,7 @@ def _recipes(family: str, plans: dict[str, Plan]) -> Iterator[Recipe]:
                 family=family,
                 learner="nearest",
                 start_from=recipe.name,
-                stages=recipe.stages[-1:],
+                stages=tuning,
                 note=NOTES["nearest"],
             )
 
@@ -198,11 +199,14 @@ def _mini_imagenet() -> Iterator[Recipe]:
     return _recipes(
         "mini-imagenet",
         {
-            "finetune": Plan(50_000, EpisodeSpec.fixed(1, 1, 16), 2, GRADIENT, search),
-            "maml": _gradient_steps(41_000, few, 5),
+            # The search minimises a loss, which on photos favours steps that are sure but unstable.
+            "finetune": Plan(
+                42_000, EpisodeSpec.fixed(1, 1, 16), 2, GRADIENT, search, steps_for_ways=5
+            ),
+            "maml": _gradient_steps(31_500, few, 5),
             "fomaml": _gradient_steps(74_000, few, 5, FIRST_ORDER),
             "meta-lstm": _gradient_steps(17_500, few, 5, GRADIENT | {"steps": 3}),
-            "protonet": Plan(45_000, episodes),
+            "protonet": Plan(40_000, episodes),
             "np": Plan(46_000, episodes),
             "matching": Plan(43_000, few_shots, options={"embedding": 64}, note=projected),
         },

@@ -9,9 +9,9 @@ from engine.recipes.versions import MOVED_TO_PRETRAINED
 FROM_SCRATCH = (*images.RECIPES, *papers.RECIPES)
 # The from-scratch recipes whose weights ship. The others can be trained, and until they are, a
 # name that the pretrained track has means that track's model.
-TRAINED = {recipe.name for recipe in FROM_SCRATCH if recipe.family == "omniglot"} - {
-    pretrained.UNPENALISED_TAML.name
-}
+TRAINED = MOVED_TO_PRETRAINED | {
+    recipe.name for recipe in FROM_SCRATCH if recipe.family == "omniglot"
+} - {pretrained.UNPENALISED_TAML.name}
 
 
 def _shipped() -> Iterator[Recipe]:

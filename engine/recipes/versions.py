@@ -32,7 +32,11 @@ IMPLIED: dict[str, Options] = {
 }
 PRETRAINED = "@pretrained"
 # The shipped models whose weights now have that variant.
-MOVED_TO_PRETRAINED = {f"omniglot/{name}" for name in ("finetune", "nearest", "protonet", "maml")}
+MOVED_TO_PRETRAINED = {
+    f"{family}/{learner}"
+    for family in ("omniglot", "mini-imagenet")
+    for learner in ("finetune", "nearest", "protonet", "maml")
+}
 
 
 def upgraded(learner: str, options: Options) -> Options:

@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from engine.evaluation.statistics import Estimate
 from engine.models.model import Model
-from engine.recipes.schema import Track
 from engine.studies.base import Chart, Lab, Panel, Study, Trial, title_of
 from engine.studies.helpers import drawn, point, redrawn, scored, shipped_models
 from engine.studies.reading import grouped, leaders, standing
@@ -27,21 +26,12 @@ PIXELS = "pixels"
 LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601
 
 
-def paired(track: Track) -> list[str]:
-    """List a track's shipped models of the learners that it has in both domains."""
-    first, second = (shipped_models(domain, track) for domain in OTHER)
+def paired() -> list[str]:
+    """List the from-scratch models of the learners that have one in both domains."""
+    first, second = (shipped_models(domain, "scratch") for domain in OTHER)
     return [
         name for learner in first if learner in second for name in (first[learner], second[learner])
     ]
-
-
-# A learner is compared with itself across domains, so all must come from one track.
-TRACK: Track = "scratch" if paired("scratch") else "pretrained"
-TRAINING = {
-    "scratch": "All are of the from-scratch track: each is trained from random weights.",
-    "pretrained": "All are of the pretrained track: a domain's learners start from one classifier "
-    "of its training classes.",
-}
 
 
 def panel_name(tested: str, shots: int) -> str:
@@ -97,7 +87,7 @@ def unlearned(lab: Lab, tested: str) -> TrialResult:
 
 def trials() -> Iterator[Trial]:
     """Yield a trial for each domain and model, of the learners that both domains have."""
-    for name, tested in product(paired(TRACK), OTHER):
+    for name, tested in product(paired(), OTHER):
         yield Trial(transferred, (name, tested), reads=(name,))
     for tested in OTHER:
         yield Trial(unlearned, (tested,))
@@ -150,15 +140,15 @@ def _chart(shots: int, title: str = "") -> Chart:
         kind="transfer",
         panels=panels,
         answer=partial(answer, shots=shots),
-        caption=TRAINING[TRACK],
+        caption="All are of the from-scratch track: each is trained from random weights.",
     )
 
 
 STUDY = Study(
     name="domains",
     question="Does learning to learn carry over to another domain?",
-    method=f"Every learner that ships for both data sets meets {TASKS} five-way episodes of each "
-    "one's test classes. Nothing is trained or tuned for the other domain. "
+    method=f"Every learner that was trained from scratch on both data sets meets {TASKS} five-way "
+    "episodes of each one's test classes. Nothing is trained or tuned for the other domain. "
     "Characters are enlarged to 84 pixels for the models of photos. Photos are made grey and "
     "shrunk to 28 pixels for the models of characters, so some of that loss is colour and detail. "
     "Raw pixels take the class with the nearest mean image, among those same converted images.",

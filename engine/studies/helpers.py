@@ -112,7 +112,7 @@ def shipped_models(family: str, track: Track | None) -> dict[str, str]:
     return {
         recipe.learner: name
         for name, recipe in SHIPPED_RECIPES.items()
-        if (recipe.family, recipe.track) == (family, track) and recipe.variant in (None, track)
+        if (recipe.family, recipe.track) == (family, track) and not recipe.variant
     }
 
 

@@ -83,11 +83,14 @@ def test_an_image_classifier_keeps_its_key_and_its_answers(name):
     assert Card.decoded(model.card.encoded(), Path()) == model.card
 
 
-def test_a_recipe_follows_the_image_model_that_it_started_from_and_keeps_its_key():
-    then = engine.load("omniglot/maml@pretrained").card.recipe.model_dump(mode="json")
-    recipe = Recipe.checked(then | {"variant": "mine", "start_from": "omniglot/protonet"})
-    assert recipe.start_from == "omniglot/protonet@pretrained"
-    assert recipe.key("", "")[:16] == "d7195bdc767b4b26"
+@pytest.mark.parametrize(
+    ("family", "key"), [("omniglot", "d7195bdc767b4b26"), ("mini-imagenet", "0135a5b5e7187465")]
+)
+def test_a_recipe_follows_the_image_model_that_it_started_from_and_keeps_its_key(family, key):
+    then = engine.load(f"{family}/maml@pretrained").card.recipe.model_dump(mode="json")
+    recipe = Recipe.checked(then | {"variant": "mine", "start_from": f"{family}/protonet"})
+    assert recipe.start_from == f"{family}/protonet@pretrained"
+    assert recipe.key("", "")[:16] == key
 
 
 def test_an_agents_options_keep_their_old_names_and_their_key():

@@ -1,6 +1,6 @@
 """What the scenes of Classify's three views have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dashboard.figures import tracks
@@ -26,6 +26,16 @@ def tracks_of(family: str) -> list[Track]:
     return tracks.tracks_of(models.cards()[f"{family}/{name}"] for name in models.learners(family))
 
 
+def _fullest_track(family: str, learners: Iterable[str]) -> Track:
+    """Return the track that has the most of these learners, so that a link to them opens whole."""
+    named = list(map(str, learners))
+    return max(
+        tracks_of(family),
+        key=lambda track: len(models.on_track(family, named, track)),
+        default="scratch",
+    )
+
+
 class ImageScene(LearnerScene):
     """Compares image models, which must all be on one track."""
 
@@ -39,10 +49,7 @@ class ImageScene(LearnerScene):
         if "track" in fields and "learners" in fields:
             return {}
         owner = family.trained_on or family.name
-        named = [*(fields.get("learners") or ())][:1]
-        first = models.cards().get(f"{owner}/{named[0]}") if named else None
-        track = fields.get("track") or (first and first.recipe.track)
-        track = track or next(iter(tracks_of(owner)), "scratch")
+        track = fields.get("track") or _fullest_track(owner, fields.get("learners") or ())
         answering = cls.answered(family)
         learners = usual_learners(answering.trained_on or answering.name, track)
         return {"track": track, "learners": learners}

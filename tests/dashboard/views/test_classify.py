@@ -13,6 +13,7 @@ import engine
 from dashboard.figures.classes import verdict
 from dashboard.live import inside, models
 from dashboard.views.classify.episodes import getting_data
+from dashboard.views.classify.episodes.scene import EpisodeScene
 from dashboard.views.classify.plane import page as plane
 from dashboard.views.classify.plane.scene import PlaneScene
 from dashboard.workspace import pins
@@ -152,6 +153,19 @@ def test_a_pin_is_open_at_the_scrubbers_step(home):
 def test_a_drawing_of_too_many_strokes_is_refused_in_the_pages_own_words(home):
     app = edit(visit(view="Sketch"), query=[[[0.5, 0.5]]] * 51)
     assert said(app.toast) == "A drawing holds 50 strokes, so the last one was left out."
+
+
+@pytest.mark.parametrize(
+    ("learners", "shown"),
+    [
+        ("maml,protonet", "maml,protonet"),
+        ("maml,finetune,anil", "maml@pretrained,finetune@pretrained,anil"),
+    ],
+)
+def test_a_link_without_a_track_opens_one_with_all_its_learners(learners, shown, home, monkeypatch):
+    monkeypatch.setattr(data, "available", lambda name: True)
+    found = EpisodeScene.from_link({"family": "mini-imagenet", "learners": learners}).inputs()
+    assert ",".join(series.name for series in found) == shown and not found.problems
 
 
 def test_a_link_cannot_mix_the_tracks(home):

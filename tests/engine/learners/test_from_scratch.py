@@ -127,6 +127,8 @@ def test_unaugmented_training_episodes_are_drawn_as_test_episodes_are():
         ("omniglot/maml@no-conv", "scratch"),
         ("omniglot/finetune@pretrained", "pretrained"),
         ("omniglot/nearest@pretrained", "pretrained"),
+        ("mini-imagenet/maml", "scratch"),
+        ("mini-imagenet/maml@pretrained", "pretrained"),
         ("mini-imagenet/anil", "pretrained"),
         ("sinusoid/maml", None),
     ],

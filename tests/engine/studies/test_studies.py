@@ -139,7 +139,7 @@ def test_shift_has_the_papers_learners_trained_from_scratch():
 
 def test_every_learner_of_domains_is_in_both_domains_on_one_track():
     read = images_read("domains")
-    assert len({track for *_, track in read}) == 1
+    assert {track for *_, track in read} == {"scratch"}
     assert len(read) == 2 * len({learner for _, learner, _ in read}) >= 8
 
 
