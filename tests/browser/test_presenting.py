@@ -104,7 +104,8 @@ def test_presenter_mode_has_large_type_no_settings_and_live_presets(page):
     expect(page.locator(".fs-headline")).to_contain_text("From 1 point")
     tool(page, "present").click()
     expect(page.get_by_text("Task family")).to_be_visible()
-    assert large > 1.25 * page.evaluate(size)
+    # The sidebar can return before the rerun has taken the large type away.
+    page.wait_for_function(f"large => large > 1.25 * {size}", arg=large)
 
 
 def test_pins_from_two_pages_animate_offline_and_text_stays_text(page, read, tmp_path):
